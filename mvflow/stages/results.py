@@ -1,0 +1,77 @@
+"""The folder that one stage writes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from mvflow.errors import UnavailableError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+RECORD = "stage.json"
+
+
+class Results:
+    """Collects a stage's files, figures for `summary.json` and notes. `close` writes its record, last."""
+
+    def __init__(self, stage: str, folder: Path) -> None:
+        self.stage = stage
+        self.folder = folder
+        self.summary: dict[str, Any] = {}  # merged into the top level of summary.json
+        self.details: dict[str, Any] = {}  # what later stages and the page need besides
+        self.notes: list[dict[str, str]] = []
+        self.files: list[str] = []
+
+    def path(self, name: str) -> Path:
+        """Where to write a file. Names are ours, never the user's text."""
+        self.files.append(name)
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def table(self, name: str, table: pd.DataFrame) -> None:
+        """Write `name`.csv. A named index becomes the first columns."""
+        from mvflow.tables.write import write_csv
+
+        write_csv(table, self.path(f"{name}.csv"))
+
+    def figure(self, name: str, figure: Figure) -> None:
+        from mvflow.report.figures.style import save_svg
+
+        save_svg(figure, self.path(f"{name}.svg"))
+
+    def json(self, name: str, content: Any) -> None:
+        write_json(content, self.path(f"{name}.json"))
+
+    def note(self, kind: Literal["unavailable", "advice", "info"], subject: str, message: str) -> None:
+        self.notes.append({"stage": self.stage, "kind": kind, "subject": subject, "message": message})
+
+    @contextmanager
+    def attempt(self, subject: str) -> Iterator[None]:
+        """Run one method. If it cannot apply, note why and let the stage go on."""
+        try:
+            yield
+        except UnavailableError as error:
+            self.note("unavailable", subject, f"{subject} is unavailable. {error}")
+
+    def close(self) -> None:
+        record = {"summary": self.summary, "details": self.details, "notes": self.notes, "files": self.files}
+        write_json(record, self.folder / RECORD)
+
+
+def write_json(content: Any, path: Path) -> None:
+    text = json.dumps(
+        content, indent=1, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()
+    )
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """The record of a finished stage."""
+    return json.loads((folder / RECORD).read_text(encoding="utf-8"))
