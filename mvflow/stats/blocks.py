@@ -1,0 +1,95 @@
+"""Work on cache-sized blocks of rows, on threads.
+
+Matrices are rows × variables with each column contiguous, as pandas holds them. The blocks never depend on
+the number of threads, so neither do the results.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+BLOCK_CELLS = 120_000
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+_blas = cache(ThreadpoolController)
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS, which Snakemake sets to a rule's threads, or else every core that we may use."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdigit():
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item], cells: float = np.inf) -> list[Result]:
+    """`work` on each item, in order. A job of few cells in all is quicker on one thread."""
+    if len(items) < 2 or cells < 2 * BLOCK_CELLS or hasattr(_this_thread, "busy") or thread_count() < 2:
+        return [work(item) for item in items]
+    with (
+        _blas().limit(limits=1),
+        ThreadPoolExecutor(
+            thread_count(), initializer=setattr, initargs=(_this_thread, "busy", True)
+        ) as pool,
+    ):
+        return list(pool.map(work, items))
+
+
+def spans(count: int, width: int, least: int = 64) -> list[slice]:
+    """Slices that cut `count` rows of `width` cells into blocks."""
+    step = max(BLOCK_CELLS // width, least)
+    return [slice(start, start + step) for start in range(0, max(count, 1), step)]
+
+
+def take_rows(x: np.ndarray, rows: np.ndarray | None) -> np.ndarray:
+    return x if rows is None else x.T.take(rows, axis=1).T
+
+
+def take_columns(x: np.ndarray, columns: Sequence[int] | np.ndarray) -> np.ndarray:
+    return x.T.take(columns, axis=0).T
+
+
+def map_blocks(
+    work: Callable[[np.ndarray], Result], x: np.ndarray, rows: np.ndarray | None = None, least: int = 64
+) -> list[Result]:
+    """`work` on each block of `x`, or of the numbered `rows` of it."""
+    if rows is None:
+        return in_threads(lambda span: work(x[span]), spans(*x.shape, least=least))  # type: ignore[misc]
+    return in_threads(lambda span: work(take_rows(x, rows[span])), spans(len(rows), x.shape[1], least))
+
+
+def per_row(
+    work: Callable[[np.ndarray], np.ndarray], x: np.ndarray, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """The results of `work`, whose last axis is a block's rows, joined."""
+    parts = map_blocks(work, x, rows)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+
+
+def project(x: np.ndarray, center: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """(x − center) @ axes, without a centred copy of x."""
+    out = np.empty((axes.shape[1], len(x)))
+    blocks = spans(len(x), x.shape[1])
+    in_threads(lambda span: np.matmul(axes.T, (x[span] - center).T, out=out[:, span]), blocks)
+    return out.T
+
+
+def column_squares(matrix: np.ndarray) -> np.ndarray:
+    """The sum of squares of each column, also in a stack of matrices."""
+    return np.einsum("...ij,...ij->...j", matrix, matrix)
+
+
+def median(values: np.ndarray) -> float:
+    """As `np.median`, several times quicker: one split, and no search for NaN."""
+    half = len(values) // 2
+    split = np.partition(values, half)
+    return split[half] if len(values) % 2 else (split[:half].max() + split[half]) / 2

@@ -1,0 +1,115 @@
+"""How often regions hold rows that they were not fitted to, and how often clean rows are flagged."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from mvflow.errors import UnavailableError, unknown
+from mvflow.stats.blocks import take_rows
+from mvflow.stats.diagnosis import within
+from mvflow.stats.distributions import wilson_interval
+from mvflow.stats.folds import Scheme
+from mvflow.stats.regions import KINDS, group_region
+from mvflow.stats.robust import FLAG_LEVEL, ROBUST_ESTIMATORS, flagged
+from mvflow.stats.sample import Sample, as_sample
+from mvflow.stats.scatter import Singular
+
+log = logging.getLogger("mvflow")
+
+# Each turns standard normal rows into rows of that distribution.
+DISTRIBUTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
+    "normal": lambda z, random: z,
+    "t": lambda z, random: z / np.sqrt(random.chisquare(3, (len(z), 1)) / 3),
+    "lognormal": lambda z, random: np.exp(z),
+    "contaminated": lambda z, random: z * np.where(random.random((len(z), 1)) < 0.1, 5, 1),
+}
+
+
+def held_out_coverage(
+    sample: Sample, j: int, kinds: Sequence[str], alpha: float, estimator: str, seed: int
+) -> tuple[pd.DataFrame, dict[str, UnavailableError]]:
+    """For each kind, the share of group j's rows inside the region fitted without their fold; and the failures."""
+    group = Sample(sample.table, sample.groups[[j]], [sample.members[j]], sample.blocks)
+    inside = dict.fromkeys(kinds, 0)
+    failures: dict[str, UnavailableError] = {}
+    for place, train, test in Scheme("kfold", seed=seed).splits(group):
+        future = take_rows(sample.table.x, test.rows)
+        for kind in list(inside):
+            try:
+                with sample.in_group(j), within(place):
+                    inside[kind] += _count_inside(train, future, kind, alpha, estimator)
+            except UnavailableError as error:
+                failures[kind] = error
+                del inside[kind]
+    rows = len(group.rows)
+    return _verdicts({kind: count / rows for kind, count in inside.items()}, rows, alpha), failures
+
+
+def simulate_coverage(
+    rows: int,
+    variables: int,
+    distribution: str = "normal",
+    alpha: float = 0.1,
+    *,
+    samples: int = 500,
+    future_rows: int = 300,
+    estimator: str = "rmvn",
+    seed: int = 1,
+) -> pd.DataFrame:
+    """Each kind's coverage on `normal`, `t` (3 df), `lognormal` or `contaminated` (a tenth, 5 times as wide) data.
+
+    The interval counts each sample as one trial, since its future rows share one region. A kind is left out
+    when some sample cannot be fitted; if all are, the cause is raised.
+    """
+    if distribution not in DISTRIBUTIONS:
+        raise unknown("distribution", distribution, DISTRIBUTIONS)
+    random = np.random.default_rng(seed)
+    inside = dict.fromkeys(KINDS, 0)
+    for done in range(samples):
+        if done % 100 == 0:
+            log.info("%s data: sample %d of %d", distribution, done + 1, samples)
+        x = DISTRIBUTIONS[distribution](random.standard_normal((rows + future_rows, variables)), random)
+        train = as_sample(x[:rows], None)
+        for kind in list(inside):
+            try:
+                inside[kind] += _count_inside(train, x[rows:], kind, alpha, estimator)
+            except UnavailableError:
+                del inside[kind]
+                if not inside:
+                    raise
+    return _verdicts(
+        {kind: count / (samples * future_rows) for kind, count in inside.items()}, samples, alpha
+    )
+
+
+@lru_cache
+def flagged_by_chance(n: int, p: int, estimator: str, seed: int) -> tuple[float, float]:
+    """The share of clean normal rows that is flagged at this size, and a share that is clearly more than that."""
+    shares = []
+    if n < 300 * p:
+        random = np.random.default_rng(seed)
+        for _ in range(int(np.clip(100_000 // (n * p), 3, 30))):
+            with suppress(Singular):
+                fit = ROBUST_ESTIMATORS[estimator](random.standard_normal((p, n)).T)
+                shares.append(flagged(fit.squared, p).mean())
+    shares = shares or [1 - FLAG_LEVEL]
+    expected = float(np.mean(shares))
+    spread = max(float(np.std(shares)), np.sqrt(expected * (1 - expected) / n))
+    return expected, expected + max(3 * spread, 0.05)
+
+
+def _count_inside(train: Sample, future: np.ndarray, kind: str, alpha: float, estimator: str) -> int:
+    region = group_region(train, 0, kind, alpha, estimator)
+    return int(np.count_nonzero(region.holds(region.scatter.squared_distances(future))))
+
+
+def _verdicts(coverage: dict[str, float], trials: int, alpha: float) -> pd.DataFrame:
+    shares = np.array(list(coverage.values()))
+    low, high = wilson_interval(shares, trials)
+    verdict = np.select([high < 1 - alpha, low > 1 - alpha], ["liberal", "conservative"], "on target")
+    table = {"trials": trials, "coverage": shares, "low": low, "high": high, "verdict": verdict}
+    return pd.DataFrame(table, pd.Index(list(coverage), name="kind"))

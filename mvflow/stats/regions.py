@@ -1,0 +1,114 @@
+"""Prediction regions: ellipsoids meant to hold a future row with probability 1 − α."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.stats.data import Data, as_table, new_rows
+from mvflow.stats.diagnosis import check_size
+from mvflow.stats.distributions import chi2_quantile
+from mvflow.stats.estimate import Ellipsoid, fit_estimator
+from mvflow.stats.sample import Sample
+from mvflow.stats.scatter import TIE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Region(Ellipsoid):
+    """The rows whose distance from `center`, under `covariance`, is at most `cutoff`."""
+
+    kind: str
+    alpha: float
+    cutoff: float
+
+    @property
+    def log_volume(self) -> float:
+        p = len(self.variables)
+        return p / 2 * math.log(math.pi * self.cutoff**2) - math.lgamma(p / 2 + 1) + self.scatter.log_det / 2
+
+    def contains(self, new: Data) -> pd.Series:
+        table = new_rows(new, self.variables)
+        return pd.Series(self.holds(self.scatter.squared_distances(table.x)), table.index, name="inside")
+
+    def holds(self, squared: np.ndarray) -> np.ndarray:
+        return squared <= self.cutoff**2 * TIE
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.kind} {100 * (1 - self.alpha):g}% prediction region in {len(self.variables)} variables: "
+            f"distance at most {self.cutoff:.6g}, log volume {self.log_volume:.6g}"
+        )
+
+
+def prediction_region(
+    x: Data, kind: str = "nonparametric", alpha: float = 0.1, estimator: str = "rmvn"
+) -> Region:
+    """A `classical`, `nonparametric`, `semiparametric`, `parametric` or `jackknife` region.
+
+    `estimator` serves the semiparametric and parametric kinds; the others rest on the mean and covariance.
+    """
+    if kind not in KINDS:
+        raise unknown("kind of region", kind, KINDS)
+    if not 0 < alpha < 1:
+        raise InputError(f"`alpha` is {alpha}. It must be between 0 and 1: 0.1 gives a 90% region.")
+    table = as_table(x)
+    fit = fit_estimator(table, estimator_for(kind, estimator))
+    return Region(table.names, fit.scatter, kind, alpha, _cutoff(kind, fit.squared, len(table.names), alpha))
+
+
+def group_region(sample: Sample, j: int, kind: str, alpha: float, estimator: str = "rmvn") -> Region:
+    fit = sample.fit(estimator_for(kind, estimator), j)
+    with sample.in_group(j):
+        cutoff = _cutoff(kind, fit.squared, len(sample.table.names), alpha)
+    return Region(sample.table.names, fit.scatter, kind, alpha, cutoff)
+
+
+def estimator_for(kind: str, robust: str) -> str:
+    return robust if kind in ("semiparametric", "parametric") else "classical"
+
+
+def corrected_level(n: int, p: int, alpha: float) -> float:
+    """Olive's q_n: a little above 1 − α, because fitted rows lie nearer than future ones."""
+    gain = min(0.05, p / n) if alpha > 0.1 else min(alpha / 2, 10 * alpha * p / n)
+    return 1 - alpha + (gain if gain * TIE >= 0.001 else 0)
+
+
+def _cutoff(kind: str, squared: np.ndarray, p: int, alpha: float) -> float:
+    return math.sqrt(KINDS[kind](squared, p, alpha))
+
+
+def _sample_quantile(squared: np.ndarray, p: int, alpha: float) -> float:
+    return float(np.quantile(squared, corrected_level(len(squared), p, alpha)))
+
+
+def _jackknife(squared: np.ndarray, p: int, alpha: float) -> float:
+    n = len(squared)
+    check_size(n, p, needed=p + 2)
+    exact = Fraction(str(alpha))
+    rank = math.ceil((n + 1) * (1 - exact))
+    if rank > n:
+        raise UnavailableError(
+            f"The sample size is too small: {n} rows, where a jackknife region at alpha {alpha:g} needs at least "
+            f"{math.ceil(1 / exact) - 1}. Add rows, or raise `alpha`."
+        )
+    d = np.partition(squared, rank - 1)[rank - 1]  # leaving a row out keeps the order of the distances
+    if n * d * TIE >= (n - 1) ** 2:
+        raise UnavailableError(
+            "Too many rows are each the only source of spread in some direction, so the jackknife region has no "
+            "bound. Leave out the nearly constant variables (setting `exclude`)."
+        )
+    return n**2 * (n - 2) * d / ((n - 1) * ((n - 1) ** 2 - n * d))
+
+
+# Each kind's squared cutoff, from the rows' squared distances, p and α.
+KINDS: dict[str, Callable[[np.ndarray, int, float], float]] = {
+    "classical": lambda squared, p, alpha: chi2_quantile(1 - alpha, p),
+    "nonparametric": _sample_quantile,
+    "semiparametric": _sample_quantile,
+    "parametric": lambda squared, p, alpha: chi2_quantile(corrected_level(len(squared), p, alpha), p),
+    "jackknife": _jackknife,
+}
