@@ -1,8 +1,22 @@
 """Multivariate analysis that stays right when the data have outliers."""
 
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from mvflow.errors import InputError, LimitError, MvflowError, UnavailableError
+
+if TYPE_CHECKING:
+    from mvflow.models import fit_model, load_model, save_model
+    from mvflow.stats.cca import cca
+    from mvflow.stats.coverage import simulate_coverage
+    from mvflow.stats.discriminant.methods import discriminant
+    from mvflow.stats.estimate import estimate
+    from mvflow.stats.pca import pca
+    from mvflow.stats.regions import prediction_region
+    from mvflow.stats.selection.nested import nested_error
+    from mvflow.stats.selection.select import select
+    from mvflow.stats.validation import error_rate
 
 __version__ = "0.1.0"
 
@@ -12,4 +26,49 @@ SNAKEFILE = str(
     (_PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent) / "Snakefile"
 )
 
-__all__ = ["SNAKEFILE", "InputError", "LimitError", "MvflowError", "UnavailableError"]
+# Imported on first use, so that the command line and the Snakefile start without NumPy and pandas.
+_HOMES = {
+    "cca": "stats.cca",
+    "discriminant": "stats.discriminant.methods",
+    "error_rate": "stats.validation",
+    "estimate": "stats.estimate",
+    "fit_model": "models",
+    "load_model": "models",
+    "nested_error": "stats.selection.nested",
+    "pca": "stats.pca",
+    "prediction_region": "stats.regions",
+    "save_model": "models",
+    "select": "stats.selection.select",
+    "simulate_coverage": "stats.coverage",
+}
+
+__all__ = [
+    "SNAKEFILE",
+    "InputError",
+    "LimitError",
+    "MvflowError",
+    "UnavailableError",
+    "cca",
+    "discriminant",
+    "error_rate",
+    "estimate",
+    "fit_model",
+    "load_model",
+    "nested_error",
+    "pca",
+    "prediction_region",
+    "save_model",
+    "select",
+    "simulate_coverage",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mvflow' has no attribute '{name}'")
+    globals()[name] = getattr(import_module(f"mvflow.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

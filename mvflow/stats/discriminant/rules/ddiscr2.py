@@ -1,0 +1,54 @@
+"""Olive's ddiscr2 rule: as ddiscr, but a count of near training rows decides among overlapping ellipsoids."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mvflow.errors import UnavailableError
+from mvflow.stats.blocks import column_squares
+from mvflow.stats.discriminant.base import Method
+from mvflow.stats.discriminant.pairwise import reduce_pairs, split_groups, training_rows
+from mvflow.stats.discriminant.rules.ddiscr import Covering, covering_ellipsoids
+from mvflow.stats.sample import Sample
+from mvflow.stats.scatter import TIE
+
+NO_NEIGHBOURS = 1e300  # worse than any density, yet better than lying outside the ellipsoid
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Neighbourhood(Covering):
+    rows: np.ndarray
+    counts: np.ndarray
+    balls: np.ndarray  # the squared Euclidean radius within which each group's rows are counted
+
+    @classmethod
+    def fit(cls, method: Method, sample: Sample) -> Self:
+        rows = training_rows(sample)
+        scatters, reaches = covering_ellipsoids(sample)
+        balls = np.empty(len(scatters))
+        for j, group in enumerate(split_groups(rows, sample.counts)):
+            squared = np.sort(column_squares((group - scatters[j].center).T))
+            balls[j] = squared[min(math.ceil(2 * math.sqrt(len(group))), len(group)) - 1]
+            if balls[j] <= 1e-24 * squared[-1]:
+                raise UnavailableError(
+                    f"In group '{sample.groups[j]}' so many rows equal the mean that the counting ball has no "
+                    "size. Use the ddiscr rule."
+                )
+        return cls(method, sample.table.names, scatters, reaches, rows, sample.counts, balls)
+
+    def costs_inside(self, block: np.ndarray, squared: np.ndarray) -> np.ndarray:
+        near = np.array([self._count_near(block, j) for j in range(len(self.counts))])
+        log_volumes = np.log(self.counts) + block.shape[1] / 2 * np.log(self.balls)
+        return np.where(near > 0, log_volumes[:, None] - np.log(np.maximum(near, 1)), NO_NEIGHBOURS)
+
+    def _count_near(self, block: np.ndarray, j: int) -> np.ndarray:
+        center, rows = self.scatters[j].center, split_groups(self.rows, self.counts)[j]
+        reach = self.balls[j] * TIE
+        return reduce_pairs(
+            lambda squared: (squared <= reach).sum(axis=1), (block - center).T, (rows - center).T
+        )
+
+
+RULE = Neighbourhood

@@ -1,0 +1,111 @@
+"""The linear discriminant rule: normal densities with one pooled covariance matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mvflow.stats.axes import axis_names, signs
+from mvflow.stats.blocks import column_squares, project
+from mvflow.stats.data import Data, new_rows
+from mvflow.stats.discriminant.base import Method
+from mvflow.stats.discriminant.gaussian import (
+    GaussianRule,
+    left_out_own,
+    left_out_pooled,
+    penalties,
+    remainder,
+)
+from mvflow.stats.sample import Sample
+from mvflow.stats.scatter import Scatter
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Linear(GaussianRule):
+    pooled = True
+
+    centers: np.ndarray
+    scatter: Scatter  # pooled, about the mean of all rows
+    rows: int
+
+    @classmethod
+    def fit(cls, method: Method, sample: Sample) -> Self:
+        return cls(method, sample.table.names, *sample.pooled(method.estimator), int(sample.counts.sum()))
+
+    def costs(self, block: np.ndarray) -> np.ndarray:
+        slopes, constants = self._linear
+        return slopes @ (block - self.scatter.center).T + constants[:, None]
+
+    def left_out_costs(self, block: np.ndarray, j: int, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        df = self.rows - len(counts)
+        whitener = self.scatter.whitener / np.sqrt(df)
+        deviations, gaps = (
+            whitener @ (block - self.centers[j]).T,
+            whitener @ (self.centers[j] - self.centers).T,
+        )
+        own = column_squares(deviations)
+        left = remainder(own, counts[j])
+        costs = left_out_pooled(own, left, gaps.T @ deviations, column_squares(gaps)[:, None], counts[j])
+        costs[j] = left_out_own(own, left, counts[j])
+        return (df - 1) * costs + penalties(self.method, np.zeros(len(counts)))[:, None], left
+
+    @property
+    def means(self) -> pd.DataFrame:
+        return self.by_group(self.centers)
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        return pd.DataFrame(self.scatter.covariance, self.variables, self.variables)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Each group's α, then β: its discriminant function is α + βᵀw, to which the log prior is added."""
+        whitened = self.scatter.whitener @ self.centers.T
+        values = np.vstack([-column_squares(whitened) / 2, self.scatter.whitener.T @ whitened])
+        return pd.DataFrame(values, pd.Index(["(Intercept)", *self.variables], name="term"), self.groups)
+
+    @property
+    def scaling(self) -> pd.DataFrame:
+        """The discriminant axes as MASS scales them: variance 1 within the groups."""
+        axes = self._axes[0]
+        return pd.DataFrame(axes, self.variables.rename("variable"), axis_names("LD", axes.shape[1]))
+
+    @property
+    def singular_values(self) -> pd.Series:
+        """On each axis, the standard deviation between the groups ÷ that within them."""
+        return pd.Series(self._axes[1], self.scaling.columns, name="singular_value")
+
+    def transform(self, new: Data) -> pd.DataFrame:
+        """The rows' scores on the discriminant axes."""
+        table = new_rows(new, self.variables)
+        scores = project(table.x, self.method.priors @ self.centers, self._axes[0])
+        return pd.DataFrame(scores, table.index, self.scaling.columns, copy=False)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        values = self.singular_values
+        trace = pd.DataFrame({"singular_value": values, "proportion_of_trace": values**2 / np.sum(values**2)})
+        tables = {"means": self.means, "coefficients": self.coefficients, "scaling": self.scaling}
+        return tables | {"trace": trace.rename_axis("axis")}
+
+    @cached_property
+    def _linear(self) -> tuple[np.ndarray, np.ndarray]:
+        """The costs' slopes and constants about the overall mean, where no digits cancel."""
+        whitened = self.scatter.whiten(self.centers)
+        constants = column_squares(whitened) + penalties(self.method, np.zeros(len(self.centers)))
+        return -2 * whitened.T @ self.scatter.whitener, constants
+
+    @cached_property
+    def _axes(self) -> tuple[np.ndarray, np.ndarray]:
+        priors, k = self.method.priors, len(self.centers)
+        between = (self.centers - priors @ self.centers) * np.sqrt(self.rows * priors / (k - 1))[:, None]
+        _, values, directions = np.linalg.svd(between @ self.scatter.whitener.T, full_matrices=False)
+        rank = min(
+            np.count_nonzero(values > max(1e-4 * values[0], 1e-10)), k - 1
+        )  # MASS's cut, and none for noise
+        axes = self.scatter.whitener.T @ directions[:rank].T
+        return axes * signs(axes, self.variables), values[:rank]
+
+
+RULE = Linear

@@ -1,0 +1,116 @@
+"""The logistic regression rule for two groups."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mvflow.errors import UnavailableError
+from mvflow.stats.blocks import in_threads, per_row, spans, take_rows
+from mvflow.stats.data import Data, new_rows
+from mvflow.stats.diagnosis import robust_scale
+from mvflow.stats.discriminant.base import TIE_STEP, Method, Rule
+from mvflow.stats.discriminant.likelihood import fit_logistic
+from mvflow.stats.distributions import two_sided_normal_tail
+from mvflow.stats.estimate import classical_scatter
+from mvflow.stats.sample import Labels, Sample
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Logistic(Rule):
+    prior_source = "sample"
+    advised_rows = 5
+
+    center: np.ndarray
+    intercept_at_center: float
+    slopes: np.ndarray
+    std_errors: np.ndarray  # the intercept's first
+    firth: bool  # the groups are separated, so the fit is by Firth's penalised likelihood
+
+    @classmethod
+    def fit(cls, method: Method, sample: Sample) -> Self:
+        if len(sample.groups) != 2:
+            raise UnavailableError(
+                f"It needs two groups, and there are {len(sample.groups)}. Use the lda rule."
+            )
+        x, p = sample.table.x, len(sample.table.names)
+        rows = np.sort(sample.rows)
+        classical_scatter(sample.table, None if len(rows) == len(x) else rows)  # names dependent columns
+        center, scale = robust_scale(take_rows(x, rows[:: len(rows) // 2000 + 1]))
+        sign = np.full(len(x), -1.0)
+        sign[sample.members[method.positive]] = 1
+        signed = np.empty((p + 1, len(rows)))
+
+        def fill(span: slice) -> None:
+            signed[0, span] = sign[rows[span]]
+            signed[1:, span] = ((take_rows(x, rows[span]) - center) / scale).T * signed[0, span]
+
+        in_threads(fill, spans(len(rows), p))
+        coef, whitener, firth = fit_logistic(signed)
+        spread = whitener[:, 1:] / scale
+        std_errors = np.linalg.norm(np.column_stack([whitener[:, 0] - spread @ center, spread]), axis=0)
+        return cls(method, sample.table.names, center, float(coef[0]), coef[1:] / scale, std_errors, firth)
+
+    @property
+    def positive(self) -> object:
+        """Group 1: the one whose probability is modelled."""
+        return self.groups[self.method.positive]
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        estimate = np.append(self.intercept_at_center - self.slopes @ self.center, self.slopes)
+        z = estimate / self.std_errors
+        table = {
+            "estimate": estimate,
+            "std_error": self.std_errors,
+            "z": z,
+            "p_value": two_sided_normal_tail(z),
+        }
+        return pd.DataFrame(table, pd.Index(["(Intercept)", *self.variables], name="term"))
+
+    def esp(self, new: Data) -> pd.Series:
+        """The estimated sufficient predictor α + βᵀw: the log odds of group 1."""
+        table = new_rows(new, self.variables)
+        return pd.Series(per_row(self._esp, table.x), table.index, name="esp")
+
+    def slices(self, x: Data, groups: Labels, count: int = 10) -> pd.DataFrame:
+        """The rows in slices of about equal size by ESP, with the observed and fitted shares of group 1."""
+        esp = self.esp(x).to_numpy()
+        observed = np.asarray(pd.Series(x[groups] if isinstance(groups, str) else groups) == self.positive)
+        rows = pd.DataFrame({"esp": esp, "observed": observed, "fitted": (1 + np.tanh(esp / 2)) / 2})
+        # Equal values of ESP share a slice.
+        slice_of = np.searchsorted(np.sort(esp), esp) * min(count, len(esp)) // len(esp)
+        table = rows.groupby(slice_of).agg(
+            rows=("esp", "size"),
+            low=("esp", "min"),
+            high=("esp", "max"),
+            observed=("observed", "mean"),
+            fitted=("fitted", "mean"),
+        )
+        return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="slice"))
+
+    def costs(self, block: np.ndarray) -> np.ndarray:
+        costs = np.zeros((2, len(block)))
+        costs[self.method.positive] = -2 * self._esp(block)
+        return costs
+
+    def allocate(self, costs: np.ndarray) -> np.ndarray:
+        one = self.method.positive
+        return np.where(costs[one] <= costs[1 - one] + TIE_STEP, one, 1 - one)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"coefficients": self.coefficients}
+
+    def remarks(self) -> list[str]:
+        separated = (
+            "The groups are separated, so the logistic maximum likelihood estimate does not exist. "
+            "The fit is by Firth's penalised likelihood, and its Wald p-values are only a rough guide."
+        )
+        return [separated] if self.firth else []
+
+    def _esp(self, block: np.ndarray) -> np.ndarray:
+        return (block - self.center) @ self.slopes + self.intercept_at_center
+
+
+RULE = Logistic

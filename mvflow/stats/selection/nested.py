@@ -1,0 +1,82 @@
+"""The error of a selected rule, with the whole selection repeated inside each fold."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvflow.stats.allocation import Allocation
+from mvflow.stats.blocks import in_threads
+from mvflow.stats.data import Data
+from mvflow.stats.diagnosis import within
+from mvflow.stats.folds import Scheme, Split
+from mvflow.stats.sample import Labels, Sample, as_sample
+from mvflow.stats.selection.search import Plan, Search
+from mvflow.stats.selection.select import check_effort, make_plan
+from mvflow.stats.validation import ErrorRate
+
+log = logging.getLogger("mvflow")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NestedError(ErrorRate):
+    frequency: pd.Series  # the share of folds in which each variable was chosen
+
+
+def nested_error(
+    x: Data,
+    groups: Labels,
+    rule: str = "lda",
+    direction: str = "forward",
+    criterion: str | None = None,
+    weights: str = "priors",
+    *,
+    blocks: Labels | None = None,
+    **settings: Any,
+) -> NestedError:
+    """The error to publish for `select` with the same arguments. The outer folds are those of `kfold`."""
+    sample = as_sample(x, groups, blocks)
+    return run_nested(make_plan(sample, rule, direction, criterion, weights, **settings), sample)
+
+
+def run_nested(plan: Plan, sample: Sample) -> NestedError:
+    outer = Scheme("kfold", plan.scheme.folds, seed=plan.scheme.seed)
+    folds = outer.count(sample)
+    check_effort(plan, sample, searches=folds)
+    allocation = Allocation.empty(sample)
+
+    def select_and_test(numbered: tuple[int, Split]) -> np.ndarray:
+        fold, (place, train, test) = numbered
+        log.info("nested error of %s %s: fold %d of %d", plan.direction, plan.method.name, fold + 1, folds)
+        with within(place):
+            subset = _choose(Search(plan, train))
+            if len(subset):
+                narrow = train.columns(subset.tolist())
+                allocation.classify(plan.method.fit(narrow), narrow.table.x, test.rows)
+            else:  # no variable entered, so only the priors are left to go by
+                allocation.codes[test.rows] = plan.method.priors.argmax()
+        return subset
+
+    cells = sample.table.x.size * len(sample.groups) if plan.is_fast(sample) else 0
+    subsets = in_threads(select_and_test, list(enumerate(outer.splits(sample))), cells)
+    names = sample.table.names
+    frequency = np.bincount(np.concatenate(subsets), minlength=len(names)) / folds
+    return NestedError(
+        "nested",
+        plan.method,
+        sample.table.index,
+        allocation,
+        allocation.confusion(sample),
+        pd.Series(frequency, names, name="frequency"),
+    )
+
+
+def _choose(search: Search) -> np.ndarray:
+    path = []
+    for visit in search.visits():
+        path.append(visit)
+        if search.plan.direction == "forward" and not search.plan.wilks and not visit.errors.any():
+            break  # no larger subset can beat this one
+    return search.choose(path).subset if path else np.empty(0, int)

@@ -1,0 +1,158 @@
+"""Variable selection: the public call, and the path as a table."""
+
+import logging
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.stats.allocation import is_closed_form
+from mvflow.stats.data import Data
+from mvflow.stats.discriminant.methods import Priors, make_method
+from mvflow.stats.folds import SCHEMES, Scheme
+from mvflow.stats.limits import check_refits
+from mvflow.stats.sample import Labels, Sample, as_sample
+from mvflow.stats.selection.search import SIGNIFICANCE, Plan, Search, Visit
+
+log = logging.getLogger("mvflow")
+
+DIRECTIONS = ("forward", "backward", "stepwise")
+CRITERIA = (*SCHEMES, "wilks")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection:
+    """The path's errors were minimised, so they are too low to publish: `nested_error` gives an honest one."""
+
+    direction: str
+    criterion: str
+    path: pd.DataFrame  # a row for each subset, in the order visited
+    selected: list[Hashable]
+    ineligible: list[Hashable]  # variables that could not be fitted at some step
+    ineligible_cause: str | None  # for the first of them
+
+    def __repr__(self) -> str:
+        head = f"{self.direction} selection by {self.criterion} chose {self.selected}"
+        return f"{head}\n{self.path.drop(columns='variables')}"
+
+
+def select(
+    x: Data,
+    groups: Labels,
+    rule: str = "lda",
+    direction: str = "forward",
+    criterion: str | None = None,
+    weights: str = "priors",
+    *,
+    blocks: Labels | None = None,
+    **settings: Any,
+) -> Selection:
+    """Search `forward` or `backward` for the variables that classify best.
+
+    `criterion` is a scheme of `error_rate`, by default `loo` where it has a closed form and otherwise `kfold`; or
+    `wilks`, which can also go `stepwise`. `weights` weighs the groups' rates by their `priors` or their `rows`.
+    The other settings are `max_variables`, `force` (variables to keep in), and those of `error_rate`.
+    """
+    sample = as_sample(x, groups, blocks)
+    return run_selection(make_plan(sample, rule, direction, criterion, weights, **settings), sample)
+
+
+def make_plan(
+    sample: Sample,
+    rule: str,
+    direction: str,
+    criterion: str | None,
+    weights: str,
+    *,
+    max_variables: int | None = None,
+    force: Iterable[Hashable] = (),
+    estimator: str = "classical",
+    priors: Priors = "equal",
+    positive: Hashable | None = None,
+    folds: int = 10,
+    holdout: float = 0.3,
+    seed: int = 1,
+) -> Plan:
+    method = make_method(sample, rule, estimator, priors, positive)
+    usual = "loo" if is_closed_form(method, sample) else "kfold"
+    criterion = criterion or usual
+    for what, value, valid in [
+        ("direction", direction, DIRECTIONS),
+        ("criterion", criterion, CRITERIA),
+        ("choice of weights", weights, ("priors", "rows")),
+    ]:
+        if value not in valid:
+            raise unknown(what, value, valid)
+    if direction == "stepwise" and criterion != "wilks":
+        raise InputError("Only the criterion `wilks` can go stepwise. Set it, or go `forward` or `backward`.")
+    forced = tuple(sample.table.positions(force))
+    cap = len(sample.table.names) if max_variables is None else max_variables
+    if cap < max(len(forced), 1):
+        raise InputError(f"`max_variables` is {cap}. It must be at least 1, and leave room for `force`.")
+    scheme = Scheme(usual if criterion == "wilks" else criterion, folds, holdout, seed)
+    return Plan(method, direction, scheme, criterion == "wilks", weights == "priors", cap, forced)
+
+
+def check_effort(plan: Plan, sample: Sample, searches: int = 1) -> None:
+    if not plan.is_fast(sample):
+        p = len(sample.table.names)
+        steps = p if plan.direction == "backward" else min(plan.cap, p, len(sample.rows))
+        subsets = steps if plan.wilks else steps * (2 * p - steps + 1) // 2
+        remedy = "Go forward with a smaller `max_variables`, or use the criterion `wilks` or `holdout`."
+        check_refits(searches * subsets * plan.scheme.count(sample), len(sample.rows), remedy)
+
+
+def run_selection(plan: Plan, sample: Sample) -> Selection:
+    check_effort(plan, sample)
+    search, names = Search(plan, sample), sample.table.names
+    visits = []
+    for visit in search.visits():
+        visits.append(visit)
+        log.info("%s selection for %s: %d variables", plan.direction, plan.method.name, len(visit.subset))
+    if not visits:
+        raise UnavailableError(
+            f"No variable that can be fitted separates the groups at the {SIGNIFICANCE} level. "
+            "Use an error rate as the `criterion`."
+        )
+    chosen = search.choose(visits)
+    return Selection(
+        plan.direction,
+        "wilks" if plan.wilks else plan.scheme.name,
+        _path_table(search, visits, chosen),
+        names[chosen.subset].tolist(),
+        names[list(search.ineligible)].tolist(),
+        search.why_ineligible(),
+    )
+
+
+def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFrame:
+    names = search.sample.table.names.tolist()
+    errors = np.array([visit.errors for visit in visits])
+    sizes = np.array([len(visit.subset) for visit in visits])
+    log_wilks = np.array([visit.log_wilks for visit in visits])
+    grew = np.diff(sizes, prepend=0) > 0
+    table = {
+        "size": sizes,
+        "change": [
+            "" if visit.change is None else f"{'add' if added else 'remove'} {names[visit.change]}"
+            for visit, added in zip(visits, grew, strict=True)
+        ],
+        "variables": [[names[j] for j in visit.subset] for visit in visits],
+        "errors": errors.sum(axis=1),
+        "rate": errors.sum(axis=1) / search.tested.sum(),
+        "weighted_rate": errors @ (search.plan.method.priors / search.tested),
+        "criterion": search.criterion(errors),
+        "std_error": [search.std_error(row) for row in errors],
+        "wilks_lambda": np.exp(log_wilks),
+        "chosen": [visit is chosen for visit in visits],
+    }
+    if search.plan.wilks:
+        tested = np.array(
+            [visit.change is not None for visit in visits]
+        )  # a starting subset has no partial F
+        f, p_value = search.partial_f(np.diff(log_wilks, prepend=0), sizes - grew)
+        table |= {"f": np.where(tested, f, np.nan), "p_value": np.where(tested, p_value, np.nan)}
+    return pd.DataFrame(table)
