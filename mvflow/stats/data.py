@@ -47,18 +47,28 @@ def as_table(data: Data) -> Table:
 
 
 def new_rows(data: Data, names: pd.Index) -> Table:
-    """Rows to apply a fit to. A DataFrame is matched by column name, an array by position."""
+    """Complete rows to apply a fit to."""
+    return _checked(new_frame(data, names))
+
+
+def new_frame(data: Data, names: pd.Index) -> pd.DataFrame:
+    """The variables of a fit. A DataFrame is matched by column name, an array by position."""
     if isinstance(data, pd.Series) and names.isin(data.index).all() and data.name not in names:
         data = data[names].infer_objects().to_frame().T  # one row, as `frame.iloc[0]` gives it
     elif not isinstance(data, pd.DataFrame) and np.ndim(data) == 1 and len(names) > 1:
         data = np.reshape(data, (1, -1))
     frame = _as_frame(data)
-    by_position = isinstance(frame.columns, pd.RangeIndex) or isinstance(names, pd.RangeIndex)
-    if frame.columns.equals(names) or (by_position and frame.shape[1] == len(names)):
-        return _checked(frame)
-    if absent := [name for name in names if name not in frame.columns]:
+    if frame.columns.equals(names):
+        return frame
+    absent = [name for name in names if name not in frame.columns]
+    unnamed = isinstance(frame.columns, pd.RangeIndex)
+    if absent and frame.shape[1] == len(names) and (unnamed or isinstance(names, pd.RangeIndex)):
+        return frame.set_axis(names, axis=1)
+    if unnamed and not isinstance(data, pd.DataFrame):
+        raise InputError(f"The new rows have {frame.shape[1]} columns, but the fit has {len(names)} variables.")
+    if absent:
         raise InputError(f"The new rows lack {quoted(absent)}. They need every variable of the fit.")
-    return _checked(frame[names])
+    return frame[names]
 
 
 def check_same_rows(index: pd.Index, other: Any, what: str) -> None:
