@@ -1,0 +1,9 @@
+# How the Snakemake workflow catalog describes this workflow.
+usage:
+  mandatory-flags:
+    desc: mvflow must be installed beside Snakemake (`pip install .` in a clone). No flag is required.
+  software-stack-deployment:
+    conda: true
+    apptainer: false
+    apptainer+conda: false
+  report: true

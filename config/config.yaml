@@ -1,0 +1,14 @@
+# The bundled examples. README.md in this folder lists every setting.
+analyses:
+  banknote:
+    data: ../examples/data/banknote.csv
+    group: Status
+    cca:
+      x: [Length, Left, Right]
+      y: [Bottom, Top, Diagonal]
+  penguins:
+    data: ../examples/data/penguins.csv
+    group: species
+    cca:
+      x: [bill_len, bill_dep]
+      y: [flipper_len, body_mass]

@@ -1,0 +1,314 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+required: [analyses]
+additionalProperties: false
+properties:
+  pathvars:
+    description: Snakemake's path variables. `results` and `logs` say where those go. `mvflow run --out` wins.
+    type: object
+    additionalProperties: {type: string}
+  analyses:
+    description: The analyses by name. The name is also that of the results folder.
+    type: object
+    minProperties: 1
+    additionalProperties:
+      type: object
+      required: [data]
+      additionalProperties: false
+      properties:
+        data:
+          description: The table. A relative path starts at the config file's folder.
+          type: string
+          minLength: 1
+        sheet:
+          description: The sheet of a workbook.
+          type: [string, "null"]
+          default: null
+        group:
+          description: The column of group labels. Without one, only the stages that need no groups run.
+          type: [string, "null"]
+          default: null
+          format: column
+        id:
+          description: The column that identifies rows. Inferred if null.
+          type: [string, "null"]
+          default: null
+          format: column
+        block:
+          description: A column, such as the patient, whose rows stay together when errors are validated.
+          type: [string, "null"]
+          default: null
+          format: column
+        variables:
+          description: The columns to analyse. Null takes every numeric column that has no other role.
+          type: [array, "null"]
+          default: null
+          minItems: 1
+          uniqueItems: true
+          items: &column {type: string, format: column}
+        exclude:
+          description: Columns to leave out.
+          type: array
+          default: []
+          items: *column
+        missing:
+          description: Codes that stand for a missing value, such as -999.
+          type: [array, "null"]
+          default: null
+          items: {type: string}
+        transforms:
+          description: "A transform by column, as in `{mass: log}`."
+          type: object
+          default: {}
+          propertyNames: *column
+          additionalProperties: {type: string, enum: [log, log10, sqrt]}
+        label_case:
+          description: What to do with group labels that differ only in case. Null stops the run.
+          type: [string, "null"]
+          default: null
+          enum: [merge, keep, null]
+        new_data:
+          description: A table of new rows for every fitted rule to classify. Columns are matched by name.
+          type: [string, "null"]
+          default: null
+          minLength: 1
+        seed:
+          description: Seeds the folds, the holdout split and the simulations.
+          type: integer
+          default: 1
+          minimum: 0
+
+        robust:
+          description: Robust centre and covariance of each group, and the outliers.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            estimator:
+              description: The estimator behind every robust result.
+              type: string
+              default: rmvn
+              enum: [dgk, mb, fch, rfch, rmvn]
+
+        regions:
+          description: Prediction regions of each group.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: &enabled
+              description: Whether the stage runs.
+              type: boolean
+              default: true
+            alpha:
+              description: The share of future rows that a region may miss.
+              type: number
+              default: 0.1
+              exclusiveMinimum: 0
+              exclusiveMaximum: 1
+            ellipse:
+              description: The two variables of the ellipse figure. Chosen for you if null.
+              type: [array, "null"]
+              default: null
+              minItems: 2
+              maxItems: 2
+              uniqueItems: true
+              items: *column
+
+        pca:
+          description: Classical and robust principal components.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: *enabled
+            scale:
+              description: True decomposes the correlation matrix, false the covariance matrix.
+              type: boolean
+              default: true
+            threshold:
+              description: The share of variance that the components kept must explain.
+              type: number
+              default: 0.9
+              exclusiveMinimum: 0
+              maximum: 1
+
+        cca:
+          description: Classical and robust canonical correlations. Runs once both blocks are given.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: *enabled
+            x:
+              description: The first block of variables.
+              type: array
+              default: []
+              uniqueItems: true
+              items: *column
+            "y":
+              description: The second block of variables.
+              type: array
+              default: []
+              uniqueItems: true
+              items: *column
+
+        discriminant:
+          description: Classification rules and their error rates. Needs `group`.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: *enabled
+            rules:
+              description: >-
+                The rules to fit. Null takes `lda`, `qda`, `robust_lda`, `robust_qda`, `distance`
+                and, for two groups, `logistic`.
+              type: [array, "null"]
+              default: null
+              minItems: 1
+              uniqueItems: true
+              items: &rule {type: string, format: rule}
+            priors:
+              description: "`equal`, `proportional`, or a number by group, as in `{sick: 0.1, well: 0.9}`."
+              type: [string, object]
+              default: equal
+              if: {type: string}
+              then: {enum: [equal, proportional]}
+              additionalProperties: {type: number, exclusiveMinimum: 0}
+            variables:
+              description: Restricts the rules and the selection to these variables, on the same rows.
+              type: [array, "null"]
+              default: null
+              minItems: 1
+              uniqueItems: true
+              items: *column
+            schemes:
+              description: The error rates to estimate.
+              type: array
+              default: [apparent, loo, kfold, holdout]
+              minItems: 1
+              uniqueItems: true
+              items: {type: string, enum: [apparent, loo, kfold, holdout]}
+            refit_loo:
+              description: Also estimate `loo` for the rules that need one refit per row.
+              type: boolean
+              default: false
+            folds:
+              description: The number of folds for `kfold` and the nested error.
+              type: integer
+              default: 10
+              minimum: 2
+            holdout:
+              description: The share of rows that `holdout` sets aside.
+              type: number
+              default: 0.3
+              exclusiveMinimum: 0
+              exclusiveMaximum: 1
+            positive:
+              description: The group whose probability `logistic` models. Null takes the second in sorted order.
+              type: [string, "null"]
+              default: null
+            slices:
+              description: The number of slices in the logistic response plot.
+              type: integer
+              default: 10
+              minimum: 2
+            density_variable:
+              description: The variable of the group densities figure. Chosen for you if null.
+              type: [string, "null"]
+              default: null
+              format: column
+
+        selection:
+          description: Variable selection, with the priors and folds of `discriminant`. Runs only if that does.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: *enabled
+            rules:
+              description: The rules to select variables for.
+              type: array
+              default: [lda, qda]
+              minItems: 1
+              uniqueItems: true
+              items: *rule
+            directions:
+              description: The searches to run. `stepwise` needs the `wilks` criterion.
+              type: array
+              default: [forward, backward]
+              minItems: 1
+              uniqueItems: true
+              items: {type: string, enum: [forward, backward, stepwise]}
+            criterion:
+              description: What a search minimises. Null takes `loo` where it has a closed form, else `kfold`.
+              type: [string, "null"]
+              default: null
+              enum: [apparent, loo, kfold, holdout, wilks, null]
+            weights:
+              description: Whether the criterion weighs each group's errors by its prior or counts rows.
+              type: string
+              default: priors
+              enum: [priors, rows]
+            max_variables:
+              description: The most variables that a selected subset may have.
+              type: [integer, "null"]
+              default: null
+              minimum: 1
+            force:
+              description: Variables that every subset includes.
+              type: array
+              default: []
+              uniqueItems: true
+              items: *column
+            nested:
+              description: Estimate the selected rule's error by repeating the search inside each fold.
+              type: boolean
+              default: true
+
+        coverage:
+          description: A simulation of how often each kind of region holds a future row.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: &on_request
+              description: Whether the stage runs by default and enters the report. As a target it always runs.
+              type: boolean
+              default: false
+            samples:
+              description: The number of simulated tables.
+              type: integer
+              default: 500
+              minimum: 2
+            future_rows:
+              description: The future rows drawn for each of them.
+              type: integer
+              default: 300
+              minimum: 1
+            rows:
+              description: The rows of a simulated table. Null takes those of your table.
+              type: [integer, "null"]
+              default: null
+              minimum: 2
+            variables:
+              description: The variables of a simulated table. Null takes as many as your table has.
+              type: [integer, "null"]
+              default: null
+              minimum: 1
+            distributions:
+              description: The distributions to draw from.
+              type: array
+              default: [normal, t, lognormal, contaminated]
+              minItems: 1
+              uniqueItems: true
+              items: {type: string, enum: [normal, t, lognormal, contaminated]}
+
+        parity:
+          description: Fits the cleaned table in R and fails on a mismatch. Needs R and rpy2.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: *on_request

@@ -1,0 +1,5 @@
+import sys
+
+from mvflow.cli import main
+
+sys.exit(main())

@@ -1,0 +1,51 @@
+"""What the processes that work in one results folder share: its locks and the causes of failures."""
+
+import fcntl
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from mvflow.runs.ledger import STATE
+
+
+def tell(message: str) -> None:
+    """Write to the terminal, even while Snakemake's output is being held back."""
+    print(message, file=sys.__stderr__, flush=True)
+
+
+@cache  # also keeps the file open, and so locked, until the process ends
+def lock_run(results: Path) -> IO[str]:
+    """Wait until the folder, given as a resolved path, is ours. The system frees a killed run's lock."""
+    lock = _lock(results, "run", fcntl.LOCK_EX)
+    _lock(results, "jobs", fcntl.LOCK_EX).close()  # the jobs of a killed run can outlive it
+    shutil.rmtree(results / STATE / "failures", ignore_errors=True)
+    return lock
+
+
+def lock_job(results: Path) -> IO[str]:
+    return _lock(results, "jobs", fcntl.LOCK_SH)
+
+
+def record_failure(results: Path, analysis: str, stage: str, cause: str) -> None:
+    path = results / STATE / "failures" / analysis / f"{stage}.txt"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(cause, encoding="utf-8", errors="backslashreplace")
+
+
+def failures(results: Path) -> list[str]:
+    """Why jobs of this run failed. Stages that met the same cause give it once."""
+    paths = sorted((results / STATE / "failures").rglob("*.txt"))
+    return list(dict.fromkeys(path.read_text(encoding="utf-8") for path in paths))
+
+
+def _lock(results: Path, name: str, mode: int) -> IO[str]:
+    (results / STATE).mkdir(parents=True, exist_ok=True)
+    file = (results / STATE / f"{name}.lock").open("a+")
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        tell(f"Waiting for another run to finish in {results}")
+        fcntl.flock(file, mode)
+    return file

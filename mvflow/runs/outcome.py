@@ -1,0 +1,51 @@
+"""The few lines that end a run."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mvflow.config import Analysis
+from mvflow.runs.analysis import STAGES, folder_name, why_not
+from mvflow.stages.results import RECORD, read_record
+
+MOST_WITH_HEADLINES = 5
+
+
+def outcome(analyses: dict[str, Analysis], results: Path, targets: Iterable[str] = ()) -> Iterator[str]:
+    """What each analysis found, what was unavailable, and where its results are."""
+    targets = set(targets) or {"all"}
+    for name, analysis in analyses.items():
+        folder = results / folder_name(name)
+        lines = []
+        if targets & {"all", "report", "index"}:
+            lines += _report_lines(folder, brief=len(analyses) > MOST_WITH_HEADLINES)
+        for stage in STAGES:
+            if stage in targets and not why_not(stage, analysis):
+                lines += _stage_lines(folder / stage)
+        if lines:
+            yield name
+            yield from (f"  {line}" for line in dict.fromkeys(lines))
+    if len(analyses) > 1 and targets & {"all", "index"} and (results / "index.html").exists():
+        yield f"Index: {shown(results / 'index.html')}"
+
+
+def shown(path: Path) -> str:
+    path = Path(os.path.abspath(path))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _report_lines(folder: Path, brief: bool) -> list[str]:
+    from mvflow.report.findings import headlines
+
+    if not (folder / "summary.json").exists():
+        return []
+    summary = json.loads((folder / "summary.json").read_bytes())
+    unavailable = [note["message"] for note in summary["notes"] if note["kind"] == "unavailable"]
+    return [*([] if brief else headlines(summary)), *unavailable, f"Report: {shown(folder / 'report.html')}"]
+
+
+def _stage_lines(folder: Path) -> list[str]:
+    if not (folder / RECORD).exists():
+        return []
+    return [*(note["message"] for note in read_record(folder)["notes"]), f"Results: {shown(folder)}"]
