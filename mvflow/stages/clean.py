@@ -1,0 +1,143 @@
+"""Read and clean the user's table, and record what became of every column and row."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mvflow.errors import quoted
+from mvflow.stages.results import Results
+from mvflow.tables.cleaning import Cleaned, clean
+from mvflow.tables.gaps import NOTABLE_LOSS
+from mvflow.tables.raw import ReadOptions
+from mvflow.tables.read import read_table
+from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean
+
+CHOSEN_BY_USER = "`"  # a reason that names a setting
+
+
+def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
+    path = inputs["data"]
+    raw = read_table(path, **{option.name: settings.get(option.name) for option in fields(ReadOptions)})
+    cleaned = clean(raw, settings)
+    table, gaps = cleaned.table, cleaned.gaps
+    save_clean(table, out.path(TABLE_FILE))
+    out.table("columns", _columns(cleaned))
+    out.table("dropped", pd.DataFrame({"reason": gaps.reasons()}, cleaned.index[gaps.incomplete], dtype=str))
+
+    duplicates = _count_duplicates(table)
+    out.summary["rows"] = {
+        "read": len(cleaned.index),
+        "used": len(table.x),
+        "dropped": len(gaps.pattern),
+        "unlabelled": len(table.unlabelled),
+        "duplicates": duplicates,
+    }
+    out.summary["variables"] = table.x.columns.tolist()
+    out.summary["groups"] = {}
+    if cleaned.groups is not None:
+        counts = _group_counts(cleaned.groups, gaps.incomplete)
+        out.table("groups", counts)
+        out.summary["groups"] = counts.loc[counts["used"] > 0, "used"].to_dict()
+        if len(gone := counts.index[counts["used"] == 0]):
+            out.note(
+                "advice",
+                "Groups",
+                f"Group {quoted(gone)} has no complete row and is left out. {gaps.advice()}",
+            )
+    with path.open("rb") as file:
+        out.details["input"] = {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+    out.details |= {
+        "id": None if table.x.index.dtype.kind == "i" else table.x.index.name,
+        "group": None if table.groups is None else table.groups.name,
+        "block": None if table.blocks is None else table.blocks.name,
+        "transforms": table.transforms,
+    }
+
+    for message in raw.notes:
+        out.note("info", "Reading", message)
+    _note_columns(cleaned, out)
+    _note_rows(cleaned, duplicates, out)
+
+
+def _columns(cleaned: Cleaned) -> pd.DataFrame:
+    transforms, gaps = cleaned.table.transforms, cleaned.gaps.columns
+    rows = [
+        (
+            name,
+            role.role,
+            role.reason,
+            transforms.get(name),
+            gaps.get(name, 0) if role.role == "variable" else None,
+        )
+        for name, role in cleaned.roles.items()
+    ]
+    return pd.DataFrame(rows, columns=["column", "role", "reason", "transform", "gaps"])
+
+
+def _group_counts(groups: pd.Categorical, incomplete: np.ndarray) -> pd.DataFrame:
+    read, dropped = groups.value_counts(), groups[incomplete].value_counts()
+    return pd.DataFrame({"read": read, "dropped": dropped, "used": read - dropped}).rename_axis("group")
+
+
+def _count_duplicates(table: CleanTable) -> int:
+    """Rows that repeat an earlier row's values and group."""
+    mixed = (
+        np.zeros(len(table.x), np.uint64)
+        if table.groups is None
+        else table.groups.cat.codes.to_numpy(np.uint64)
+    )
+    for column in table.x.to_numpy().T:
+        mixed = pd.util.hash_array(mixed ^ (column + 0.0).view(np.uint64))  # + 0.0 turns -0.0 into 0.0
+    return len(mixed) - len(pd.unique(mixed))
+
+
+def _note_columns(cleaned: Cleaned, out: Results) -> None:
+    unused: dict[str, list[str]] = {}
+    for name, role in cleaned.roles.items():
+        if role.doubt:
+            verdict = (
+                "is used as a variable, but {}. If it is one, set `id` or `exclude`."
+                if role.role == "variable"
+                else "is not used: {}. If it is a variable, correct the others or list them under `missing`."
+            )
+            out.note("advice", "Columns", f"Column '{name}' {verdict.format(role.doubt)}")
+        elif role.role != "variable" and CHOSEN_BY_USER not in role.reason:
+            unused.setdefault(role.reason, []).append(name)
+    if unused:
+        listed = "; ".join(f"{quoted(names)} ({reason})" for reason, names in unused.items())
+        out.note("info", "Columns", f"Not used as variables: {listed}. To choose, set `variables`.")
+
+
+def _note_rows(cleaned: Cleaned, duplicates: int, out: Results) -> None:
+    gaps, table = cleaned.gaps, cleaned.table
+    if gaps.loss > NOTABLE_LOSS:
+        columns, restored = gaps.costliest()
+        out.summary["rows"]["restore"] = {"exclude": columns, "rows": restored}
+        out.note(
+            "advice",
+            "Incomplete rows",
+            f"{gaps.loss:.0%} of the rows are incomplete and were dropped. {gaps.advice()}",
+        )
+    for message in cleaned.doubts:
+        out.note("advice", "Labels", message)
+    if len(table.unlabelled):
+        out.note(
+            "info",
+            "Labels",
+            f"Rows with no group ({len(table.unlabelled):,}) are classified, not trained on.",
+        )
+    if duplicates:
+        out.note("info", "Duplicates", f"Rows that repeat an earlier row ({duplicates:,}) are kept.")
+    if not cleaned.index.is_unique:
+        out.note(
+            "advice",
+            "IDs",
+            f"Some IDs in '{cleaned.index.name}' occur more than once, such as "
+            f"'{cleaned.index[cleaned.index.duplicated()][0]}'. If such rows are measurements of one case, set "
+            "`block` to this column, so that validation keeps them together.",
+        )

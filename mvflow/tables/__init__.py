@@ -1,0 +1,1 @@
+"""Reading and cleaning the user's table, and writing result tables."""

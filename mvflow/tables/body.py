@@ -1,0 +1,120 @@
+"""The rows below the header of a text file or a sheet: the cases, without blank rows, comments and footers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mvflow.errors import InputError
+from mvflow.tables.columns import INVISIBLE
+from mvflow.tables.layout import Layout, Row, is_comment, is_remark, skipped_note
+from mvflow.tables.raw import RawTable
+
+FOOTER_ROWS = 30
+BATCH_CELLS = 1_000_000
+SUMMARY_ROW = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|means?|averages?|mittelwert|moyenne|median|sd|st\.? ?dev|std|min|max):?",
+    re.IGNORECASE,
+)
+
+
+def from_rows(rows: Iterable[Row], layout: Layout, separator: str | None = None) -> RawTable:
+    """The table in rows of any length. They start at the first data row."""
+    width = len(layout.names)
+    short: list[int] = []
+
+    def fitted(line: int, row: Row) -> Row:
+        if is_comment(row, width) or (len(row) > width and _is_prose(row)):
+            return [" ".join(row), *[""] * (width - 1)]
+        is_short = len(row) < width and any(cell.strip() for cell in row) and not is_remark(row, width)
+        if any(cell.strip() for cell in row[width:]) or (is_short and separator == " "):
+            raise InputError(
+                f"Line {line} has {len(row)} fields where the table has {width}: "
+                f"'{(separator or ', ').join(row)[:80]}'. Mend the line, put text that holds the separator "
+                "in quotes, or set `separator` or `header`."
+            )
+        if is_short:
+            short.append(line)
+        return [*row[:width], *[""] * (width - len(row))]
+
+    even = (
+        row if len(row) == width else fitted(line, row) for line, row in enumerate(rows, layout.start + 1)
+    )
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    while batch := list(islice(even, BATCH_CELLS // width + 1)):
+        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    table = from_columns([pa.chunked_array(column, pa.string()) for column in chunks], layout)
+    if short:
+        table.notes.append(
+            f"Line {short[0]}{f' and {len(short) - 1:,} more' if short[1:] else ''} had too few fields. "
+            "The last columns were taken to be empty."
+        )
+    return table
+
+
+def from_columns(columns: list[pa.ChunkedArray], layout: Layout) -> RawTable:
+    """The table in columns of equal length. The list is emptied, to free each column's memory early."""
+    count = len(columns[0])
+    filled = np.zeros(count, dtype=np.int32)
+    for place, column in enumerate(columns):
+        columns[place] = column = trimmed(column)
+        filled += (
+            np.asarray(pc.binary_length(column)) > 0 if _is_text(column) else np.asarray(column.is_valid())
+        )
+    keep = filled > 0
+    notes = list(layout.notes)
+    lines = np.arange(count) + layout.start + 1
+    if _is_text(columns[0]) and len(comments := np.flatnonzero(_is_comment(columns[0]) & (filled == 1))):
+        keep[comments] = False
+        notes.append(skipped_note(lines[comments].tolist(), _cells(columns, comments[0]), "as comments"))
+    if footer := _footer(columns, keep, filled):
+        keep[footer] = False
+        notes.append(skipped_note(lines[footer].tolist(), _cells(columns, footer[0]), "below the data"))
+    mask = None if keep.all() else pa.array(keep)
+    columns.reverse()
+    named = {name: columns.pop() if mask is None else columns.pop().filter(mask) for name in layout.names}
+    return RawTable(named, lines[keep], notes)
+
+
+def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_trim(column, INVISIBLE) if _is_text(column) else column
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return column.type == pa.string()
+
+
+def _is_prose(row: Row) -> bool:
+    return not any(re.fullmatch(r"[-+.,0-9]+", cell.strip()) for cell in row[:3]) and is_remark(
+        row, 2 * len(row)
+    )
+
+
+def _is_comment(first: pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(first, "^#($|[ #]|[A-Za-z]{2})"))
+
+
+def _cells(columns: Sequence[pa.ChunkedArray], row: int) -> list[str]:
+    return ["" if (cell := column[row].as_py()) is None else str(cell) for column in columns]
+
+
+def _footer(columns: Sequence[pa.ChunkedArray], keep: np.ndarray, filled: np.ndarray) -> list[int]:
+    """The last rows, if they are remarks (a source, a row count) or summaries (Total, Mean)."""
+    footer: list[int] = []
+    for row in np.flatnonzero(keep)[:0:-1][:FOOTER_ROWS].tolist():
+        cells = _cells(columns, row)
+        is_summary = any(
+            SUMMARY_ROW.fullmatch(cell) and pc.index(column, cell).as_py() == row
+            for cell, column in zip(cells, columns, strict=True)
+        )
+        # A lone word is more likely the label or ID of a case with no measurements.
+        is_sentence = filled[row] < len(columns) and re.search(r"[:*`(]|\s.*\s|^[-=_]{3}", cells[0])
+        is_apart = not keep[row - 1]
+        if not (is_summary or (is_remark(cells, len(columns)) and (is_sentence or is_apart))):
+            break
+        footer.insert(0, row)
+    return footer

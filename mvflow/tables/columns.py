@@ -1,0 +1,35 @@
+"""Column names, and finding the one that a setting means."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from mvflow.errors import InputError, quoted, unknown
+
+
+def tidy(text: object) -> str:
+    """Text without outer or invisible spaces, and with one spelling for each accented letter."""
+    return unicodedata.normalize("NFC", str(text)).strip(INVISIBLE)
+
+
+INVISIBLE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+
+
+def find_column(name: object, columns: Iterable[str]) -> str:
+    """The column of exactly this name, or else the only one that differs in letter case."""
+    return find_columns([name], columns)[0]
+
+
+def find_columns(names: Iterable[object], columns: Iterable[str]) -> list[str]:
+    listed = list(columns)
+    spellings: dict[str, list[str]] = {}
+    for column in listed:
+        spellings.setdefault(tidy(column).casefold(), []).append(column)
+    found = []
+    for name in map(tidy, names):
+        alike = spellings.get(name.casefold())
+        if not alike:
+            raise unknown("column", name, listed)
+        if name not in alike and len(alike) > 1:
+            raise InputError(f"'{name}' could be the column {quoted(alike)}. Type the exact name.")
+        found.append(name if name in alike else alike[0])
+    return found

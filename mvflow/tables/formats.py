@@ -1,0 +1,109 @@
+"""Spreadsheets, and the files of other programs, whose columns come with their types."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mvflow.errors import InputError, quoted, unknown
+from mvflow.tables.columns import tidy
+from mvflow.tables.layout import HEAD_ROWS, find_layout
+from mvflow.tables.raw import RawTable, ReadOptions, checked_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_sheet(path: Path, options: ReadOptions) -> RawTable:
+    from python_calamine import CalamineWorkbook
+
+    from mvflow.tables.body import from_rows
+
+    with CalamineWorkbook.from_path(path) as book:
+        names = book.sheet_names
+        if options.sheet is None:
+            sheet = next((name for name in names if book.get_sheet_by_name(name).width > 1), names[0])
+        elif str(options.sheet) in names:
+            sheet = str(options.sheet)
+        elif options.sheet in range(1, len(names) + 1):
+            sheet = names[int(options.sheet) - 1]
+        else:
+            raise unknown("sheet", options.sheet, names)
+        cells = book.get_sheet_by_name(sheet)
+        margin = cells.start[1] if cells.start else 0
+        rows = [list(map(_cell_text, row[margin:])) for row in cells.to_python(skip_empty_area=False)]
+    layout = find_layout(rows[: HEAD_ROWS + (options.header or 0)], options.header)
+    table = from_rows(rows[layout.start :], layout)
+    if options.sheet is None and len(names) > 1:
+        table.notes.insert(0, f"Read the sheet '{sheet}' of {quoted(names)}. Set `sheet` for another.")
+    return table
+
+
+def _cell_text(cell: Any) -> str:
+    """A float's text gives back the same float. Spreadsheets hold the label 1 as 1.0."""
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def read_parquet(path: Path, options: ReadOptions) -> RawTable:
+    import pandas as pd
+
+    with path.open("rb") as file:
+        return _from_frame(pd.read_parquet(file, dtype_backend="pyarrow"))
+
+
+def read_statistical(path: Path, options: ReadOptions) -> RawTable:
+    """A file of SAS, Stata or SPSS. Coded values are replaced by their labels."""
+    import pyreadstat
+
+    suffix = path.suffix.lower()
+    if suffix in (".sas7bdat", ".xpt"):
+        read = pyreadstat.read_xport if suffix == ".xpt" else pyreadstat.read_sas7bdat
+        return _from_frame(read(path, encoding=options.encoding)[0])
+    read_labelled = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
+    return _from_frame(read_labelled(path, encoding=options.encoding, apply_value_formats=True)[0])
+
+
+def read_rds(path: Path, options: ReadOptions) -> RawTable:
+    import pandas as pd
+    import rdata
+
+    def as_text(unit: str) -> Any:
+        return lambda values, attributes: pd.to_datetime(values, unit=unit).astype(str).array
+
+    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_text("D"), "POSIXct": as_text("s")}
+    with warnings.catch_warnings(action="ignore"):  # about classes that add nothing, such as a tibble's
+        content = rdata.read_rds(
+            path, constructor_dict=constructors, default_encoding=options.encoding or "utf-8"
+        )
+    if getattr(content, "ndim", None) != 2:
+        raise InputError("It holds no data frame or matrix. Save one with saveRDS(as.data.frame(x), file).")
+    frame = content.to_pandas() if hasattr(content, "to_pandas") else pd.DataFrame(content)
+    if isinstance(frame.columns, pd.RangeIndex):
+        frame.columns = [f"V{place + 1}" for place in frame.columns]
+    return _from_frame(frame.rename_axis(index=None))
+
+
+def _from_frame(frame: pd.DataFrame) -> RawTable:
+    import pandas as pd
+    import pyarrow as pa
+
+    from mvflow.tables.body import trimmed
+
+    columns = [column for _, column in frame.items()]
+    names = [tidy(name) for name in frame.columns]
+    if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
+        levels = frame.index.to_frame()
+        columns[:0] = [column for _, column in levels.items()]
+        names[:0] = ["" if name is None or name in names else tidy(name) for name in frame.index.names]
+    table = RawTable({})
+    for name, column in zip(checked_names(names), columns, strict=True):
+        if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+            cells = pa.array(column, from_pandas=True)
+        else:
+            cells = pa.array(column.astype(str), pa.string(), from_pandas=True).fill_null("")
+            is_coded = column.dtype == "category" or "dictionary" in str(column.dtype)
+            if is_coded and all(isinstance(label, str) for label in column.dropna().unique()):
+                table.categories.add(name)
+        table.columns[name] = trimmed(pa.chunked_array(getattr(cells, "chunks", [cells]), cells.type))
+    return table

@@ -1,0 +1,120 @@
+"""Columns of labels: groups, blocks and IDs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mvflow.errors import InputError, quoted
+from mvflow.stats.labels import sorted_labels
+from mvflow.stats.limits import MAX_GROUPS
+from mvflow.tables.columns import tidy
+from mvflow.tables.raw import RawTable
+from mvflow.tables.spelling import GAPS
+
+WORDS_FOR_GAPS = {"NA", "na", "N/A", "n/a", "NULL", "null", "NAN", "nan"}  # each is somebody's label too
+NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+
+
+def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column's cells as text, empty at gaps. Programs that store every number as a float hold 7 as 7.0."""
+    if pa.types.is_floating(cells.type):
+        with suppress(pa.ArrowInvalid):  # raised for a fraction
+            cells = cells.cast(pa.int64())
+    return cells.cast(pa.string()).fill_null("")
+
+
+def row_index(table: RawTable, id_column: str | None) -> pd.Index:
+    """The user's IDs, or the row numbers. A row with no ID is called by its number."""
+    if id_column is None:
+        return pd.RangeIndex(1, len(table) + 1, name="row")
+    ids = as_text(table.columns[id_column]).to_pandas()
+    if (blank := ids == "").any():
+        ids[blank] = [f"row {row + 1}" for row in np.flatnonzero(blank)]
+    return pd.Index(ids, name=id_column)
+
+
+def read_labels(
+    table: RawTable, name: str, missing: Sequence[object] | None, label_case: str | None
+) -> tuple[pd.Categorical, list[str]]:
+    """A column's labels, NaN where a row has none, and a note on each doubtful one."""
+    encoded = as_text(table.columns[name]).combine_chunks().dictionary_encode()
+    codes = encoded.indices.to_numpy()
+    spellings = [tidy(label) for label in encoded.dictionary.to_pylist()]
+    counts: Counter[str] = Counter()
+    for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
+        counts[spelling] += count
+
+    gaps, notes = _gaps(table, name, counts, missing)
+    meaning = {spelling: spelling for spelling in counts if spelling not in gaps}
+    if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in meaning):
+        meaning = {label: re.sub("[.,].*", "", label) for label in meaning}  # pandas writes 1.0 beside a gap
+    if label_case != "keep":
+        meaning |= _case_variants(
+            name, [label for label, _ in counts.most_common() if label in meaning], label_case
+        )
+    labels = sorted_labels(set(meaning.values()))
+    places = {label: place for place, label in enumerate(labels)}
+    recode = np.array([places.get(meaning.get(spelling), -1) for spelling in spellings])
+    return pd.Categorical.from_codes(recode[codes], pd.Index(labels, dtype=str)), notes
+
+
+def check_groups(groups: pd.Categorical, name: str) -> None:
+    """Refuse a column that cannot be the group: a measurement, an ID, or one with no label."""
+    sizes = np.bincount(groups.codes[groups.codes >= 0])
+    if not len(sizes):
+        raise InputError(f"The group column '{name}' has no labels. Set `group` to another column.")
+    has = f"The group column '{name}' has {len(sizes):,} different values in {sizes.sum():,} rows"
+    is_numeric = all(map(NUMBER.fullmatch, groups.categories))
+    if is_numeric and len(sizes) > 10 and (len(sizes) > MAX_GROUPS or np.mean(sizes <= 2) >= 0.1):
+        raise InputError(
+            f"{has}, so it looks like a continuous measurement. Set `group` to a column of labels, "
+            "or cut this one into a few classes first."
+        )
+    if len(sizes) > MAX_GROUPS:
+        raise InputError(
+            f"{has}, past the limit of {MAX_GROUPS} groups. Merge groups, or set another `group`."
+        )
+    if len(sizes) > 5 and np.median(sizes) == 1:
+        raise InputError(f"{has}, so it looks like an ID. Set `group` to a column whose labels repeat.")
+
+
+def _gaps(
+    table: RawTable, name: str, counts: Counter[str], missing: Sequence[object] | None
+) -> tuple[set[str], list[str]]:
+    """The spellings that stand for no label. NA can be North America; None is always a label."""
+    gaps = set(GAPS - WORDS_FOR_GAPS - {"None"}) | {tidy(code) for code in missing or []}
+    doubtful = sorted(WORDS_FOR_GAPS.intersection(counts) - gaps)
+    others = [label for label in counts if label not in gaps and label not in doubtful]
+    if all(map(NUMBER.fullmatch, others)) and missing != []:
+        return gaps.union(doubtful), []
+    notes = []
+    for word in doubtful:
+        among_codes = all(len(label) <= 5 and label.isupper() for label in others)
+        is_rare = 4 * counts[word] < min((counts[label] for label in others), default=0)
+        has = f"Column '{name}' has '{word}' in {counts[word]:,} of its rows."
+        if missing != [] and ((table.bare_na and word == "NA") or (is_rare and not among_codes)):
+            gaps.add(word)
+            notes.append(f"{has} It was taken for a missing label. If it is a label, set `missing: []`.")
+        else:
+            notes.append(f"{has} It was taken for a label. If it marks a gap, set `missing: [{word}]`.")
+    return gaps, notes if missing != [] else []
+
+
+def _case_variants(name: str, commonest_first: list[str], label_case: str | None) -> dict[str, str]:
+    """The commonest spelling of each label that has several."""
+    spellings: dict[str, list[str]] = {}
+    for label in commonest_first:
+        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), []).append(label)
+    clashes = [alike for alike in spellings.values() if len(alike) > 1]
+    if clashes and label_case != "merge":
+        raise InputError(
+            f"Column '{name}' has labels that differ only in case: {'; '.join(map(quoted, clashes[:5]))}. "
+            "Set `label_case: merge` if they mean the same, or `label_case: keep` if they do not."
+        )
+    return {label: alike[0] for alike in clashes for label in alike}

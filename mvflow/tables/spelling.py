@@ -1,0 +1,22 @@
+"""How numbers and gaps are spelled. These patterns suit both Python's and Arrow's regular expressions."""
+
+# Codes that programs write for a gap. People's marks, such as ? and -, can mean other things.
+GAPS = frozenset(
+    ["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None", "\\N"]
+    + [".", "._", "#NULL!"]
+    + [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"]  # Stata and SAS
+)
+
+CURRENCY = "[$€£¥₹]"
+UNIT = f"(?: ?(?:%|°[CF]?|{CURRENCY})| [A-Za-zµμ][A-Za-zµμ/²³]{{0,7}})"
+
+# Anything that a person would take for a number, in any locale.
+NUMBER_LIKE = f"[-+−–]?{CURRENCY}? ?[-+−–]?[.,]?[0-9][0-9.,'’ \xa0\u202f]*(?:[eE][-+−]?[0-9]+)?{UNIT}?"
+
+
+def number_pattern(decimal: str) -> str:
+    """A number with this decimal mark. Thousands may be set off by the other mark, a space or an apostrophe."""
+    mark = f"[{decimal}]"
+    thousands = "[, '’]" if decimal == "." else "[. '’]"
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{2}})*{thousands}[0-9]{{3}})+)"
+    return f"^[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?$"
