@@ -1,0 +1,1 @@
+"""Figures, one module per stage. Each function takes plain pandas or NumPy data and returns a Figure."""

@@ -1,0 +1,92 @@
+"""The one look of every figure, and saving it as SVG. Importing this sets matplotlib's defaults."""
+
+import io
+import unicodedata
+import warnings
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+Style = dict[str, Any]  # keywords of a matplotlib line
+
+# Okabe and Ito's colours, which stay distinct under colour blindness. Shapes or dashes always go with them.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
+INK, GREY, FAINT = "#222222", "#6b6b6b", "#e4e4e4"
+COLORS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK)
+MARKERS = "o^sDvP*X"
+DASHES = ("-", (0, (5, 2)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
+SMALL = 8  # points: ticks, keys and notes
+
+# Starting from matplotlib's own defaults keeps a user's matplotlibrc out of the results.
+matplotlib.rcdefaults()
+matplotlib.rcParams.update(
+    {
+        "font.family": "DejaVu Sans",
+        "font.size": 9,
+        "text.color": INK,
+        "text.parse_math": False,
+        "axes.edgecolor": GREY,
+        "axes.labelcolor": INK,
+        "axes.linewidth": 0.6,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.titlelocation": "left",
+        "axes.titlesize": 9,
+        "axes.titleweight": "bold",
+        "axes.titley": 1.0,  # a fixed place spares measuring every tick
+        "axes.formatter.limits": (-4, 5),
+        "lines.linewidth": 1.2,
+        "lines.markeredgewidth": 0,
+        "lines.markersize": 4.5,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "mvflow",
+        **{f"{axis}tick.color": GREY for axis in "xy"},
+        **{f"{axis}tick.labelsize": SMALL for axis in "xy"},
+        **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+        **{f"{axis}tick.major.pad": 2.5 for axis in "xy"},
+    }
+)
+
+
+def series_style(number: int) -> Style:
+    """The colour and shape of the numbered group or series. The first 56 all differ."""
+    return {"color": COLORS[number % len(COLORS)], "marker": MARKERS[number % len(MARKERS)], "ls": ""}
+
+
+def fit_style(name: str) -> Style:
+    """The colour and shape of the `classical` fit, or of a robust one."""
+    return series_style(0 if name.lower() == "classical" else 1)
+
+
+def text_width(text: str, size: float = SMALL) -> float:
+    """In inches, estimated: the reader's browser chooses the font."""
+    ems = (
+        1 if unicodedata.east_asian_width(c) in "WF" or c in "MWm…" else 0.7 if c.isupper() else 0.53
+        for c in text
+    )
+    return sum(ems) * size / 72
+
+
+def shorten(label: object, inches: float, size: float = SMALL) -> str:
+    """The label on one line. One too long loses its middle, since names often differ only at the end."""
+    text = "".join(" " if c < " " or c in "\ufffe\uffff" else c for c in str(label))  # not allowed in XML
+    if text_width(text, size) <= inches:
+        return text
+    keep = min(len(text), int(inches * 72 / size * 2))
+    while keep > 2 and text_width(text[: keep - keep // 2] + "…" + text[-(keep // 2) :], size) > inches:
+        keep -= 1
+    return text[: keep - keep // 2] + "…" + text[len(text) - keep // 2 :]
+
+
+def save_svg(figure: Figure, path: Path) -> None:
+    """Write the figure with its text as text, and the same bytes on every run."""
+    buffer = io.StringIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    # matplotlib measures with the one font that it ships; a reader's machine is likelier to have these.
+    fonts = "font-family: Helvetica, Arial, 'Liberation Sans', sans-serif"
+    svg = buffer.getvalue().replace("font-family: 'DejaVu Sans'", fonts)
+    path.write_text(svg, encoding="utf-8", newline="\n")
