@@ -1,4 +1,4 @@
-"""Robust multivariate analysis of tables: snakemake --cores 2 [STAGE] [--configfile FILE]"""
+# Robust multivariate analysis of tables: snakemake --cores 2 [STAGE] [--configfile FILE]
 
 from mvflow.runs.plan import Plan, default_config
 from mvflow.runs.resources import memory_mb, minutes

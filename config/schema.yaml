@@ -24,6 +24,25 @@ properties:
           description: The sheet of a workbook.
           type: [string, "null"]
           default: null
+        header:
+          description: The line that holds the column names, or 0 if none does. Found for you if null.
+          type: [integer, "null"]
+          default: null
+          minimum: 0
+        separator:
+          description: What separates fields, as one character, `tab` or `space`. Found for you if null.
+          type: [string, "null"]
+          default: null
+          minLength: 1
+        decimal:
+          description: The decimal mark. Found for you if null.
+          type: [string, "null"]
+          default: null
+          enum: [".", ",", null]
+        encoding:
+          description: The encoding of a text file, such as `cp1251`. Found for you if null.
+          type: [string, "null"]
+          default: null
         group:
           description: The column of group labels. Without one, only the stages that need no groups run.
           type: [string, "null"]
@@ -52,7 +71,7 @@ properties:
           default: []
           items: *column
         missing:
-          description: Codes that stand for a missing value, such as -999.
+          description: Codes that stand for a missing value, such as -999. With `[]`, NA is a label.
           type: [array, "null"]
           default: null
           items: {type: string}

@@ -21,10 +21,11 @@ analyses:
 ```
 
 Run it with `mvflow run config.yaml` or `snakemake --cores 2 --configfile config.yaml`.
-`mvflow init DATA` writes one with every setting, and `mvflow run ... --set pca.scale=false` changes a setting for one run.
+`mvflow init DATA` writes one with every setting, and `--set pca.scale=false` changes one for a `mvflow run`.
 
-An unknown setting or column stops the run before any job. A list of one needs no brackets, and `pca: false` is short
-for `pca: {enabled: false}`. Under plain `snakemake`, quote names that YAML reads as something else, such as `"no"` or `"007"`.
+An unknown setting or column stops the run before any job. A list of one needs no brackets, and `pca: false`
+is short for `pca: {enabled: false}`. Under plain `snakemake`, quote names that YAML reads as something else,
+such as `"no"` or `"007"`.
 """
 
 

@@ -86,6 +86,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     predict.add_argument("new", metavar="NEW", type=Path, help="a table with the rule's variables")
     predict.add_argument("--out", metavar="FILE", type=Path, help="a CSV file (default: standard output)")
     predict.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
+    predict.add_argument("--header", metavar="N", type=int, help="the line of the column names")
+    predict.add_argument("--separator", metavar="CHAR", help="one character, tab or space")
+    predict.add_argument("--decimal", choices=[".", ","], metavar="CHAR", help="the decimal mark")
+    predict.add_argument("--encoding", metavar="NAME", help="the encoding of a text file, such as cp1251")
     predict.add_argument("--force", action="store_true", help="replace FILE if it exists")
     return parser, commands.choices
 
@@ -109,5 +113,5 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         action="append",
         default=[],
-        help="any setting, in YAML, as in pca.scale=false or 'cca.x=[a, b]'; repeatable",
+        help="any setting, as in pca.scale=false or 'cca.x=[a, b]'; repeatable",
     )

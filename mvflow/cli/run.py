@@ -81,7 +81,8 @@ class _Watcher(logging.Filter):
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
         self.executed = self.dry = False  # `--summary` and the like execute nothing
-        self.total = self.started = 0
+        self.total = 0
+        self.started: set[int] = set()
         self.errors: list[str] = []
 
     def run(self, options: list[str]) -> bool:
@@ -123,7 +124,7 @@ class _Watcher(logging.Filter):
         elif event == "job_error":
             logs = ", ".join(map(os.path.abspath, fields["log"]))
             self.errors.append(
-                f"The job {fields['rule_name']} ended early, perhaps for lack of memory. See {logs}"
+                f"The job {fields['rule_name']} died without a cause, as when memory runs out. See {logs}"
             )
         elif record.levelno >= logging.ERROR:
             self.errors.append(record.getMessage().strip())
@@ -134,13 +135,13 @@ class _Watcher(logging.Filter):
         return "Error: " + "\n".join(died or self.errors or ["The run was stopped."])
 
     def _show_job(self, fields: dict) -> None:
-        self.started += 1
+        self.started.add(fields["jobid"])
         analysis = unquote(dict(fields["wildcards"]).get("analysis", ""))
         label = ": ".join(filter(None, [analysis, fields["rule_name"].removeprefix("run_")]))
         if self.dry and not self.verbose:
             print(f"would run {label}")
         elif not self.verbose:
-            tell(f"[{self.started}/{self.total}] {label}")
+            tell(f"[{len(self.started)}/{self.total}] {label}")
 
 
 def _is_job(rule: str) -> bool:

@@ -40,7 +40,9 @@ def option_settings(args: Namespace) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, as in pca.scale=false, not '{assignment}'.")
-        settings = _merged(settings, _nested(key, parse_yaml(text, f"--set {key}"), analysis_schema()))
+        is_yaml = text in ("", "null") or text.startswith(("[", "{", '"', "'"))  # else text, even "," or "#"
+        value = parse_yaml(text, f"--set {key}") if is_yaml else text
+        settings = _merged(settings, _nested(key, value, analysis_schema()))
     for key in FILE_KEYS:  # on the command line, paths start where the command is run
         if isinstance(settings.get(key), str):
             settings[key] = os.path.abspath(os.path.expanduser(settings[key]))

@@ -1,1 +1,1 @@
-"""What lies between Snakemake and the stages: planning the jobs, running one, and minding the results folder."""
+"""Between Snakemake and the stages: planning the jobs, running one, and minding the results folder."""

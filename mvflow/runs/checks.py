@@ -10,6 +10,8 @@ from mvflow.errors import InputError
 from mvflow.runs.analysis import STAGES, why_not
 from mvflow.runs.ledger import Ledger
 
+LAYOUT = ("sheet", "header", "separator", "encoding")
+
 
 def check_tables(
     name: str, analysis: Analysis, made_by_a_rule: Callable[[str], bool] = lambda _: False
@@ -34,7 +36,7 @@ def columns_of(name: str, analysis: Analysis) -> list[str]:
     from mvflow.tables.read import column_names
 
     try:
-        return column_names(Path(analysis["data"]), sheet=analysis["sheet"])
+        return column_names(analysis["data"], **{key: analysis[key] for key in LAYOUT})
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
@@ -44,7 +46,7 @@ def _check_columns(name: str, analysis: Analysis) -> None:
         key: value for key, value in analysis.items() if key not in STAGES or not why_not(key, analysis)
     }
     wanted = list(named("column", in_use, analysis_schema()))
-    # Opening the table properly costs the import of pandas. Names that stand in its first line do not need it.
+    # Opening the table properly costs the import of pandas. Names that are in its first line spare us that.
     with open(analysis["data"], "rb") as file:
         fields = set(re.split(rb'[,;\t"\r\n]', file.readline(1_000_000).lower()))
     if all(column.encode(errors="replace").lower() in fields for _, column in wanted):

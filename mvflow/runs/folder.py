@@ -28,10 +28,9 @@ def lock_job(results: Path) -> IO[str]:
     return _lock(results, "jobs", fcntl.LOCK_SH)
 
 
-def record_failure(results: Path, analysis: str, stage: str, cause: str) -> None:
-    path = results / STATE / "failures" / analysis / f"{stage}.txt"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(cause, encoding="utf-8", errors="backslashreplace")
+def failure_file(results: Path, analysis: str, stage: str) -> Path:
+    """Where a job leaves the cause of its failure."""
+    return results / STATE / "failures" / analysis / f"{stage}.txt"
 
 
 def failures(results: Path) -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import MvflowError, UnavailableError
-from mvflow.runs.folder import lock_job, record_failure
+from mvflow.runs.folder import failure_file, lock_job
 from mvflow.runs.ledger import Ledger, file_signature
 from mvflow.stages.results import RECORD, Results, read_record
 
@@ -25,13 +25,16 @@ def main(snakemake: Any) -> int:
     job = snakemake.params.job
     results, log = Path(job["results"]), snakemake.log[0]
     _capture_output(log, job["label"])
+    failure = failure_file(results, job["folder"], job["stage"])
     with lock_job(results):
+        failure.unlink(missing_ok=True)  # of an earlier attempt
         try:
             _run(job, dict(snakemake.input.items()))
         except Exception as error:
             cause = _cause(error, job, log)
             print(cause, file=sys.stderr)
-            record_failure(results, job["folder"], job["stage"], cause)
+            failure.parent.mkdir(parents=True, exist_ok=True)
+            failure.write_text(cause, encoding="utf-8", errors="backslashreplace")
             return 1
     gc.freeze()  # spares the interpreter a last collection of every module
     return 0
@@ -81,7 +84,7 @@ def _index(inputs: dict[str, Path], settings: dict[str, Any], out: Results) -> N
 
 def _require_a_result(stages: dict[str, Path]) -> None:
     records = [read_record(folder) for stage, folder in stages.items() if stage != "clean"]
-    if not any(record["files"] for record in records):
+    if not any(record["summary"] for record in records):
         causes = [note["message"] for r in records for note in r["notes"] if note["kind"] == "unavailable"]
         raise UnavailableError("\n".join(["Nothing could be computed.", *dict.fromkeys(causes)]))
 
@@ -102,7 +105,7 @@ def _cause(error: Exception, job: dict[str, Any], log: str) -> str:
 
 
 def _capture_output(log: str, label: str) -> None:
-    """Send everything to the log, R's output included, and a line of progress now and then to the terminal."""
+    """Send everything to the log, R's output too, and now and then a line of progress to the terminal."""
     terminal = open(os.dup(2), "w", buffering=1, errors="backslashreplace")  # noqa: SIM115
     with open(log, "w") as file:
         os.dup2(file.fileno(), 1)

@@ -142,7 +142,7 @@ class Plan:
                     Ledger(self.results / folder, stage).clear()
 
     def _force_if_stale(self, folder: str, stage: str) -> bool:
-        """Also makes sure that the outputs, which Snakemake deletes before a job, are not the user's files."""
+        """Also makes sure that the outputs, which Snakemake deletes before a job, are not the user's."""
         job, ledger = self._job(folder, stage), Ledger(self.results / folder, stage)
         if stage not in ON_REQUEST or (ledger.folder / RECORD).exists():
             ledger.check_free(OUTPUTS.get(stage, [RECORD]))
@@ -206,7 +206,11 @@ def _code() -> str:
 @cache
 def _tell_failures_at_exit(results: Path) -> None:
     """After Snakemake's last words. A module cannot use `onerror`."""
-    atexit.register(lambda: [tell(f"Error: {cause}") for cause in failures(results)])
+
+    @atexit.register
+    def tell_failures() -> None:
+        for cause in failures(results):
+            tell(f"Error: {cause}")
 
 
 @contextmanager
