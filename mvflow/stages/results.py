@@ -52,13 +52,20 @@ class Results:
     def note(self, kind: Literal["unavailable", "advice", "info"], subject: str, message: str) -> None:
         self.notes.append({"stage": self.stage, "kind": kind, "subject": subject, "message": message})
 
+    def advise(self, subject: str, advice: str | None) -> None:
+        if advice:
+            self.note("advice", subject, advice)
+
+    def unavailable(self, subject: str, cause: str) -> None:
+        self.note("unavailable", subject, f"{subject} is unavailable. {cause}")
+
     @contextmanager
     def attempt(self, subject: str) -> Iterator[None]:
         """Run one method. If it cannot apply, note why and let the stage go on."""
         try:
             yield
         except UnavailableError as error:
-            self.note("unavailable", subject, f"{subject} is unavailable. {error}")
+            self.unavailable(subject, str(error))
 
     def close(self) -> None:
         record = {"summary": self.summary, "details": self.details, "notes": self.notes, "files": self.files}

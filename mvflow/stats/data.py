@@ -65,7 +65,9 @@ def new_frame(data: Data, names: pd.Index) -> pd.DataFrame:
     if absent and frame.shape[1] == len(names) and (unnamed or isinstance(names, pd.RangeIndex)):
         return frame.set_axis(names, axis=1)
     if unnamed and not isinstance(data, pd.DataFrame):
-        raise InputError(f"The new rows have {frame.shape[1]} columns, but the fit has {len(names)} variables.")
+        raise InputError(
+            f"The new rows have {frame.shape[1]} columns, but the fit has {len(names)} variables."
+        )
     if absent:
         raise InputError(f"The new rows lack {quoted(absent)}. They need every variable of the fit.")
     return frame[names]

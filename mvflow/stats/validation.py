@@ -67,6 +67,11 @@ class ErrorRate:
         groups = self.method.groups
         return pd.DataFrame(self._confusion, groups.rename("actual"), groups.rename("predicted"))
 
+    @property
+    def allocated(self) -> pd.Categorical:
+        """The group of every row of the table; missing for a row that was not tested."""
+        return pd.Categorical.from_codes(self._allocation.codes, self.method.groups)
+
     @cached_property
     def predicted(self) -> pd.Series:
         """The group of each tested row, in the table's order."""

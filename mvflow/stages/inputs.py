@@ -1,0 +1,87 @@
+"""What the statistical stages start from: the clean table as a sample, and the stored robust fits."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mvflow.errors import quoted
+from mvflow.stages.results import Results, read_record
+from mvflow.stats.diagnosis import describe, redundant_columns
+from mvflow.stats.robust import Fit
+from mvflow.stats.sample import Sample, as_sample
+from mvflow.stats.scatter import Scatter
+from mvflow.tables.columns import find_column
+from mvflow.tables.store import CleanTable, load_clean
+
+FITS, FIT_ROWS = "fits.json", "fits.parquet"
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    clean: CleanTable
+    sample: Sample  # every variable
+    stored: Sample  # the variables of the robust stage, with its fits
+    estimator: str
+
+    def positions(self, variables: Iterable[str]) -> list[int]:
+        names = self.sample.table.names.tolist()
+        return self.sample.table.positions(find_column(name, names) for name in variables)
+
+    def subset(self, variables: Iterable[str] | None) -> Sample:
+        return self.sample.columns(self.positions(variables)) if variables else self.sample
+
+    def invertible(self, sample: Sample, out: Results, subject: str) -> Sample:
+        """The sample without redundant columns, for fits that need an inverse."""
+        narrow = without_redundant(sample, out, subject)
+        return self.stored if narrow.table.names.equals(self.stored.table.names) else narrow
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with an entry for every row, under the user's IDs and with their groups in front."""
+        table = table.set_axis(self.clean.x.index)
+        if self.clean.groups is not None:
+            table.insert(0, "group", self.clean.groups.array, allow_duplicates=True)
+        return table
+
+
+def load_inputs(inputs: Mapping[str, Path]) -> Inputs:
+    clean = load_clean(inputs["clean"])
+    sample = as_sample(clean.x, clean.groups, clean.blocks)
+    if "robust" not in inputs:
+        return Inputs(clean, sample, sample, "classical")
+    estimator = read_record(inputs["robust"])["details"]["estimator"]
+    return Inputs(clean, sample, _load_fits(sample, estimator, inputs["robust"]), estimator)
+
+
+def without_redundant(sample: Sample, out: Results, subject: str) -> Sample:
+    names = sample.table.names
+    found = redundant_columns(sample.table.x)
+    if found:
+        message = f"{subject} leaves out {quoted(names[list(found)])}, which adds nothing: {describe(found, names)}."
+        out.note("info", subject, message)
+    return sample.columns([j for j in range(len(names)) if j not in found])
+
+
+def store_fits(sample: Sample, estimator: str, out: Results) -> None:
+    support, squared = np.zeros(len(sample.table.x), bool), np.zeros(len(sample.table.x))
+    groups = {}
+    for j, rows in enumerate(sample.members):
+        if fit := sample.fits.get((estimator, j)):
+            support[rows], squared[rows] = fit.support, fit.squared
+            groups[sample.groups[j]] = {"center": fit.scatter.center, "covariance": fit.scatter.covariance}
+    out.json(Path(FITS).stem, {"variables": sample.table.names.tolist(), "groups": groups})
+    pd.DataFrame({"support": support, "squared_distance": squared}).to_parquet(out.path(FIT_ROWS))
+
+
+def _load_fits(sample: Sample, estimator: str, folder: Path) -> Sample:
+    stored = json.loads((folder / FITS).read_bytes())
+    support, squared = (column.to_numpy() for _, column in pd.read_parquet(folder / FIT_ROWS).items())
+    sample = sample.columns(sample.table.positions(stored["variables"]))
+    for j, rows in enumerate(sample.members):
+        if fit := stored["groups"].get(sample.groups[j]):
+            scatter = Scatter.factor(np.array(fit["center"]), np.array(fit["covariance"]))
+            sample.fits[estimator, j] = Fit(scatter, support[rows], squared[rows])
+    return sample

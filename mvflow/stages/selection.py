@@ -1,0 +1,93 @@
+"""Variable selection for each rule and direction, with the nested error of the selected rule."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mvflow.errors import quoted
+from mvflow.stages.classify import confusion_counts, describe_priors, error_row, publish, rule_settings
+from mvflow.stages.inputs import load_inputs, without_redundant
+from mvflow.stages.results import Results
+from mvflow.stats.selection.nested import NestedError, run_nested
+from mvflow.stats.selection.select import Selection, make_plan, run_selection
+
+SEARCH_SETTINGS = ("criterion", "weights", "max_variables", "folds", "holdout", "seed")
+KEYS = ["rule", "direction"]
+
+
+def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
+    data = load_inputs(inputs)
+    force = data.sample.table.names[data.positions(settings["force"])].tolist()
+    sample = data.subset(settings["variables"])
+    samples = dict.fromkeys(settings["directions"], sample)
+    if "backward" in samples:  # forced variables go first, so that another is the redundant one
+        ordered = sample.columns(sample.table.positions([*force, *sample.table.names]))
+        samples["backward"] = without_redundant(ordered, out, "Backward selection")
+    selections: dict[tuple[str, str], Selection] = {}
+    nested: dict[tuple[str, str], NestedError] = {}
+    for rule in settings["rules"]:
+        arguments = rule_settings(rule, data, settings) | {key: settings[key] for key in SEARCH_SETTINGS}
+        for direction, sample in samples.items():
+            subject = f"{direction} selection for {rule}"
+            with out.attempt(subject.capitalize()):
+                plan = make_plan(sample, rule, direction, force=force, **arguments)
+                selection = run_selection(plan, sample)
+                chosen = sample.columns(sample.table.positions(selection.selected))
+                publish(
+                    f"{rule}_{direction}",
+                    plan.method.fit(chosen),
+                    chosen,
+                    data,
+                    inputs,
+                    settings["alpha"],
+                    out,
+                )
+                selections[rule, direction] = selection
+                summary = {
+                    "selected": selection.selected,
+                    "criterion": selection.criterion,
+                    "priors": describe_priors(plan.method, settings["priors"]),
+                }
+                out.summary.setdefault("selection", {}).setdefault(rule, {})[direction] = summary
+                _note_ineligible(selection, subject, out)
+                if settings["nested"]:
+                    with out.attempt(f"The nested error of {subject}"):
+                        error = nested[rule, direction] = run_nested(plan, sample)
+                        summary |= {"nested": error.rate, "nested_weighted": error.weighted_rate}
+    if selections:
+        _write_paths(selections, out)
+    if nested:
+        _write_nested(nested, out)
+
+
+def _note_ineligible(selection: Selection, subject: str, out: Results) -> None:
+    if selection.ineligible:
+        out.note(
+            "info",
+            subject.capitalize(),
+            f"In {subject}, {quoted(selection.ineligible)} could not be fitted at some step, and had to be passed "
+            f"over. The cause for the first: {selection.ineligible_cause}",
+        )
+
+
+def _write_paths(selections: dict[tuple[str, str], Selection], out: Results) -> None:
+    paths = {
+        key: selection.path.assign(variables=selection.path["variables"].map(", ".join)).set_index("size")
+        for key, selection in selections.items()
+    }
+    out.table("paths", pd.concat(paths, names=KEYS))
+
+
+def _write_nested(nested: dict[tuple[str, str], NestedError], out: Results) -> None:
+    rows = [error_row(error) for error in nested.values()]
+    out.table("nested", pd.DataFrame(rows, pd.MultiIndex.from_tuples(nested, names=KEYS)))
+    out.table(
+        "nested_by_group", pd.concat({key: error.by_group for key, error in nested.items()}, names=KEYS)
+    )
+    out.table(
+        "nested_confusion", pd.concat({key: confusion_counts(e) for key, e in nested.items()}, names=KEYS)
+    )
+    frequency = pd.concat({key: error.frequency for key, error in nested.items()}, names=[*KEYS, "variable"])
+    out.table("frequency", frequency.to_frame())
