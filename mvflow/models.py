@@ -17,7 +17,7 @@ from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.methods import make_method, rule_class
 from mvflow.stats.regions import Region, group_region
 from mvflow.stats.sample import Labels, Sample, as_sample
-from mvflow.stats.scatter import Scatter, Singular
+from mvflow.stats.scatter import Scatter
 from mvflow.tables.transforms import apply_transforms
 
 FORMAT = 1
@@ -54,12 +54,12 @@ class Model:
             table = table.astype({"predicted": object}).reindex(range(len(frame)))
         return table.assign(incomplete=~complete).set_axis(frame.index)
 
-    def classify_file(self, path: str | Path, sheet: str | None = None) -> pd.DataFrame:
-        """`classify` for a table in any format that mvflow reads."""
+    def classify_file(self, path: str | Path, **options: Any) -> pd.DataFrame:
+        """`classify` for a table in any format that mvflow reads. `options` are reading settings, such as `sheet`."""
         from mvflow.tables.new_rows import read_new_rows
 
-        options = {"id_column": self.id_column, "missing": self.missing, "sheet": sheet}
-        return self.classify(read_new_rows(Path(path), self.variables, **options))  # type: ignore[arg-type]
+        options = {"id_column": self.id_column, "missing": self.missing, **options}
+        return self.classify(read_new_rows(path, self.variables, **options))
 
     def _outside(self, rows: pd.DataFrame) -> pd.Series:
         """Missing where the answer depends on a group that has no region."""
@@ -143,7 +143,7 @@ def load_model(path: str | Path) -> Model:
         raise
     except OSError as error:
         raise InputError(f"Cannot read the model '{path}': {error.strerror}.") from None
-    except (KeyError, TypeError, ValueError, Singular):
+    except (KeyError, TypeError, ValueError):
         raise InputError(
             f"'{path}' is not a model that mvflow saved, or it is damaged. "
             "A run stores its models in discriminant/models/ and selection/models/."
@@ -152,13 +152,13 @@ def load_model(path: str | Path) -> Model:
 
 def to_json(value: Any) -> Any:
     if isinstance(value, Scatter):
-        return {"center": value.center.tolist(), "covariance": value.covariance.tolist()}
+        return vars(value)
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 def from_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return Scatter.factor(np.array(value["center"]), np.array(value["covariance"]))
+        return Scatter(**{name: from_json(part) for name, part in value.items()})
     if isinstance(value, list):
         return [from_json(item) for item in value] if isinstance(value[0], dict) else np.array(value)
     return value

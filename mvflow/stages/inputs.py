@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import quoted
+from mvflow.models import from_json
 from mvflow.stages.results import Results, read_record
 from mvflow.stats.diagnosis import describe, redundant_columns
 from mvflow.stats.robust import Fit
 from mvflow.stats.sample import Sample, as_sample
-from mvflow.stats.scatter import Scatter
 from mvflow.tables.columns import find_column
 from mvflow.tables.store import CleanTable, load_clean
 
@@ -71,7 +71,7 @@ def store_fits(sample: Sample, estimator: str, out: Results) -> None:
     for j, rows in enumerate(sample.members):
         if fit := sample.fits.get((estimator, j)):
             support[rows], squared[rows] = fit.support, fit.squared
-            groups[sample.groups[j]] = {"center": fit.scatter.center, "covariance": fit.scatter.covariance}
+            groups[sample.groups[j]] = vars(fit.scatter)
     out.json(Path(FITS).stem, {"variables": sample.table.names.tolist(), "groups": groups})
     pd.DataFrame({"support": support, "squared_distance": squared}).to_parquet(out.path(FIT_ROWS))
 
@@ -82,6 +82,5 @@ def _load_fits(sample: Sample, estimator: str, folder: Path) -> Sample:
     sample = sample.columns(sample.table.positions(stored["variables"]))
     for j, rows in enumerate(sample.members):
         if fit := stored["groups"].get(sample.groups[j]):
-            scatter = Scatter.factor(np.array(fit["center"]), np.array(fit["covariance"]))
-            sample.fits[estimator, j] = Fit(scatter, support[rows], squared[rows])
+            sample.fits[estimator, j] = Fit(from_json(fit), support[rows], squared[rows])
     return sample

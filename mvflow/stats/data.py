@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from mvflow.errors import InputError, quoted, unknown
 from mvflow.stats.blocks import take_columns
 from mvflow.stats.limits import MAX_VARIABLES, check_limit
 
-Data = pd.DataFrame | pd.Series | np.ndarray
+Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray
 
 LARGEST_VALUE = 1e140  # sums of squares must not overflow
 

@@ -52,7 +52,7 @@ class Estimate(Ellipsoid):
     @cached_property
     def outliers(self) -> pd.Series:
         """Whether each row's squared distance is past the 0.975 quantile of χ²."""
-        return flagged(self.distances**2, len(self.variables)).rename("outlier")
+        return pd.Series(flagged(self.distances**2, len(self.variables)), name="outlier")
 
     def __repr__(self) -> str:
         table = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
@@ -96,6 +96,8 @@ def classical_scatter(table: Table, rows: np.ndarray | None = None, known: Momen
     check_size(len(table.x if rows is None else rows), len(table.names), needed=len(table.names) + 1)
     fitted = known or moments(table.x, rows)
     try:
-        return Scatter.factor(fitted.mean, fitted.covariance)
+        return Scatter.factor(fitted.mean, fitted.covariance).refined(
+            table.x, [(rows, fitted.mean)], fitted.rows - 1
+        )
     except Singular:
         raise singular_rows(take_rows(table.x, rows), table.names) from None

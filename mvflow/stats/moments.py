@@ -75,4 +75,4 @@ def root(x: np.ndarray, rows: np.ndarray | None = None) -> Root:
 
 def compact(matrix: np.ndarray) -> np.ndarray:
     """A matrix with the same cross-products and no more rows than columns."""
-    return np.linalg.qr(matrix, mode="r") if len(matrix) > matrix.shape[1] else matrix
+    return np.asarray(np.linalg.qr(matrix, mode="r")) if len(matrix) > matrix.shape[1] else matrix

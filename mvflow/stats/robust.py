@@ -127,11 +127,13 @@ def _best_attractor(x: np.ndarray) -> _Subset:
 
 
 def _rescaled(x: np.ndarray, subset: _Subset, level: float) -> Fit:
-    squared = subset.scatter.squared_distances(x)
+    rows, mean, _ = subset.moments
+    scatter = subset.scatter.refined(x, [(subset.support.nonzero()[0], mean)], rows - 1)
+    squared = scatter.squared_distances(x)
     factor = median(squared) / chi2_quantile(level, x.shape[1])
     if not factor > 0:
         raise SingularSubset(squared == 0)
-    return Fit(subset.scatter.scaled(factor), subset.support, squared / factor)
+    return Fit(scatter.scaled(factor), subset.support, squared / factor)
 
 
 def _reweighted(x: np.ndarray, level: Callable[[float], float]) -> Fit:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from mvflow.stats.moments import Moments, moments
 from mvflow.stats.robust import Fit
 from mvflow.stats.scatter import Scatter, Singular, is_noise
 
-Labels = pd.Series | pd.Categorical | np.ndarray | Sequence[Any] | str
+Labels: TypeAlias = pd.Series | pd.Categorical | np.ndarray | Sequence[Any] | str
 
 _ALL_ROWS = pd.Index(["all"], name="group")
 
@@ -107,6 +107,8 @@ class Sample:
             )  # noise is relative to these
         except Singular:
             raise self._singular_pool() from None
+        if estimator == "classical":
+            scatter = scatter.refined(self.table.x, zip(self.members, centers, strict=True), n - k)
         return centers, replace(scatter, center=self.counts @ centers / n)
 
     def _refuse_label_copies(self) -> None:

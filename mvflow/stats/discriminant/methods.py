@@ -1,8 +1,9 @@
 """From a rule's name and settings to a fitted rule."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from functools import cache
 from importlib import import_module
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from mvflow.stats.discriminant.names import ROBUST, TAKE_AN_ESTIMATOR, plain_nam
 from mvflow.stats.estimate import check_estimator
 from mvflow.stats.sample import Labels, Sample, as_sample
 
-Priors = str | Mapping[Hashable, float] | pd.Series | Sequence[float]
+Priors: TypeAlias = str | Mapping[Hashable, float] | pd.Series
 
 
 def discriminant(

@@ -159,7 +159,7 @@ class Search:
 
     def _smallest(self, wilks: np.ndarray, candidates: np.ndarray) -> int:
         """The last resort among equals is the name, so that column order never matters."""
-        tied = np.flatnonzero(wilks <= wilks.min() + SAME_LOG_WILKS)
+        tied = np.flatnonzero(wilks <= wilks.min() + SAME_LOG_WILKS).tolist()
         return (
             tied[0]
             if len(tied) == 1
