@@ -67,6 +67,8 @@ def _snakemake_options(args: Namespace, results: Path, config: str) -> list[str]
         "--rerun-incomplete",
         "--nolock",
     ]
+    # The ledgers track code and settings. Snakemake's own tracking would rerun a project that was only moved.
+    options += ["--rerun-triggers", "mtime", "software-env"]
     options += [f"--snakefile={SNAKEFILE}", f"--directory={results / STATE}", f"--configfile={config}"]
     if args.cores is not None and args.cores < 1:
         raise InputError("--cores must be at least 1.")
@@ -126,6 +128,8 @@ class _Watcher(logging.Filter):
             self.errors.append(
                 f"The job {fields['rule_name']} died without a cause, as when memory runs out. See {logs}"
             )
+        elif str(record.msg).startswith("Creating conda environment") and not self.verbose:
+            tell("Creating a conda environment. This can take a few minutes.")
         elif record.levelno >= logging.ERROR:
             self.errors.append(record.getMessage().strip())
         return self.verbose or not self.dry  # a dry run logs to standard output

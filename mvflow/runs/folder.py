@@ -3,11 +3,13 @@
 import fcntl
 import shutil
 import sys
-from functools import cache
 from pathlib import Path
 from typing import IO
 
 from mvflow.runs.ledger import STATE
+
+# A lock lasts while its file is open, so a killed run cannot leave one behind.
+_held: dict[Path, IO[str]] = {}
 
 
 def tell(message: str) -> None:
@@ -15,13 +17,14 @@ def tell(message: str) -> None:
     print(message, file=sys.__stderr__, flush=True)
 
 
-@cache  # also keeps the file open, and so locked, until the process ends
-def lock_run(results: Path) -> IO[str]:
-    """Wait until the folder, given as a resolved path, is ours. The system frees a killed run's lock."""
-    lock = _lock(results, "run", fcntl.LOCK_EX)
+def lock_run(results: Path) -> bool:
+    """Wait until the folder, a resolved path, is ours. False if it already was."""
+    if results in _held:
+        return False
+    _held[results] = _lock(results, "run", fcntl.LOCK_EX)
     _lock(results, "jobs", fcntl.LOCK_EX).close()  # the jobs of a killed run can outlive it
     shutil.rmtree(results / STATE / "failures", ignore_errors=True)
-    return lock
+    return True
 
 
 def lock_job(results: Path) -> IO[str]:
@@ -37,6 +40,11 @@ def failures(results: Path) -> list[str]:
     """Why jobs of this run failed. Stages that met the same cause give it once."""
     paths = sorted((results / STATE / "failures").rglob("*.txt"))
     return list(dict.fromkeys(path.read_text(encoding="utf-8") for path in paths))
+
+
+def tell_failures(results: Path) -> None:
+    for cause in failures(results):
+        tell(f"Error: {cause}")
 
 
 def _lock(results: Path, name: str, mode: int) -> IO[str]:

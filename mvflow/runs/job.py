@@ -6,7 +6,6 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,11 +19,11 @@ SECONDS_BETWEEN_PROGRESS = 3
 
 
 def main(snakemake: Any) -> int:
-    """Run the job that `Plan.job` describes, and return its exit status."""
+    """Run the job that `describe` made, and return its exit status."""
     gc.set_threshold(100_000)  # the default collects hundreds of times during the imports, to no end
     job = snakemake.params.job
     results, log = Path(job["results"]), snakemake.log[0]
-    _capture_output(log, job["label"])
+    _capture_output(log, f"{job['name']}: {job['stage']}")
     failure = failure_file(results, job["folder"], job["stage"])
     with lock_job(results):
         failure.unlink(missing_ok=True)  # of an earlier attempt
@@ -40,46 +39,41 @@ def main(snakemake: Any) -> int:
     return 0
 
 
-def _run(job: dict[str, Any], declared: dict[str, Any]) -> None:
-    stage = job["stage"]
-    ledger = Ledger(Path(job["results"], job["folder"]), stage)
+def _run(job: dict[str, Any], declared: dict[str, str]) -> None:
+    results = Path(job["results"])
+    ledger = Ledger(results / job["folder"], job["stage"])
     files = {key: Path(declared.pop(key, path)) for key, path in job["files"].items()}
+    upstream = {stage: Path(record).parent for stage, record in declared.items()}
+    if job["stage"] == "index":
+        upstream = {folder: results / folder for folder in job["settings"]["folders"]}
     made_from = {"recipe": job["recipe"], "signatures": {key: file_signature(files[key]) for key in files}}
-    if any(ledger.entry.get(key) != value for key, value in made_from.items()):
+
+    if not made_from.items() <= ledger.entry.items():
         ledger.clear_dependents()
     ledger.clear()
-    ledger.start_draft()
+    index = Ledger(results, "index")
+    if job["folder"] in index.entry.get("upstream", []) and not (ledger.root / "report.html").exists():
+        index.clear()  # it quotes a report that has gone
 
-    out = Results(stage, ledger.draft)
-    upstream = {name: Path(record).parent for name, record in declared.items()}
+    ledger.start_draft()
     try:
-        _stage_function(job)(upstream | files, job["settings"], out)
+        _write(job, upstream | files, Results(job["stage"], ledger.draft))
     except MvflowError:  # what the stage wrote, such as the differences from R, explains the failure
         ledger.publish(_written(ledger.draft), list(upstream))
         raise
-    if stage == "report":
-        out.path("config.yaml").write_text(job["config"], encoding="utf-8")
-    elif stage != "index":
-        out.close()
     ledger.publish(_written(ledger.draft), list(upstream), **made_from)
 
 
-def _stage_function(job: dict[str, Any]) -> Callable[..., None]:
+def _write(job: dict[str, Any], inputs: dict[str, Path], out: Results) -> None:
     if job["stage"] == "index":
-        return _index
-    run = import_module(f"mvflow.stages.{job['stage']}").run
-
-    def report(inputs: dict[str, Path], settings: dict[str, Any], out: Results) -> None:
+        import_module("mvflow.report.index").write_index(list(inputs.values()), out.path("index.html"))
+    elif job["stage"] == "report":
         _require_a_result(inputs)
-        run(inputs, settings, out)
-
-    return report if job["stage"] == "report" else run
-
-
-def _index(inputs: dict[str, Path], settings: dict[str, Any], out: Results) -> None:
-    from mvflow.report.index import write_index
-
-    write_index([out.folder.parents[1] / name for name in settings["folders"]], out.path("index.html"))
+        import_module("mvflow.stages.report").run(inputs, job["settings"], out)
+        out.path("config.yaml").write_text(job["config"], encoding="utf-8")
+    else:
+        import_module(f"mvflow.stages.{job['stage']}").run(inputs, job["settings"], out)
+        out.close()
 
 
 def _require_a_result(stages: dict[str, Path]) -> None:
@@ -99,9 +93,11 @@ def _cause(error: Exception, job: dict[str, Any], log: str) -> str:
     if isinstance(error, MvflowError | OSError):
         return f"{job['name']}: {error}"
     if isinstance(error, MemoryError):
-        return f"{job['label']} ran out of memory. Give it more, or use fewer rows or variables."
+        return (
+            f"{job['name']}: {job['stage']} ran out of memory. Give it more, or use fewer rows or variables."
+        )
     traceback.print_exception(error)
-    return f"{job['label']} met a fault in mvflow ({error!r}). {os.path.abspath(log)} has the details."
+    return f"{job['name']}: {job['stage']} failed unexpectedly with {error!r}. See {os.path.abspath(log)}"
 
 
 def _capture_output(log: str, label: str) -> None:

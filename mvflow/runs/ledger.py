@@ -14,9 +14,20 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
+from mvflow.stages.results import RECORD
 
 STATE = ".mvflow"
+PAGES = {"report": ["report.html", "summary.json", "config.yaml"], "index": ["index.html"]}
 MAX_HASHED_BYTES = 4_000_000
+
+
+def stage_folder(root: Path, stage: str) -> Path:
+    return root if stage in PAGES else root / stage
+
+
+def outputs_of(stage: str) -> list[str]:
+    """The files that the stage's rule declares."""
+    return PAGES.get(stage, [RECORD])
 
 
 def file_signature(path: str | Path) -> str:
@@ -33,7 +44,7 @@ class Ledger:
     def __init__(self, root: Path, stage: str) -> None:
         self.root = root
         self.stage = stage
-        self.folder = root if stage in ("report", "index") else root / stage
+        self.folder = stage_folder(root, stage)
         self.draft = root / STATE / f"{stage}.draft"
         self._path = root / STATE / f"{stage}.json"
         self.entry: dict[str, Any] = {"files": []}
@@ -76,7 +87,7 @@ class Ledger:
 
     def clear_dependents(self) -> None:
         """Delete the results that were computed from this stage's."""
-        for path in sorted(self._path.parent.glob("*.json")):
+        for path in self._path.parent.glob("*.json"):
             other = Ledger(self.root, path.stem)
             if self.stage in other.entry.get("upstream", []):
                 other.clear_dependents()

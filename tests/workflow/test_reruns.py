@@ -1,0 +1,114 @@
+"""What runs again after a change, and what is left of the results before it."""
+
+import os
+import shutil
+
+import pytest
+
+from mvflow.runs import ledger
+from tests.workflow.commands import (
+    DEFAULT_STAGES,
+    ROOT,
+    contents,
+    differing,
+    mvflow,
+    snakemake,
+    stages_run,
+    summary,
+)
+
+
+def add_setting(project, line):
+    with (project / "config.yaml").open("a") as file:
+        file.write(f"    {line}\n")
+
+
+def test_nothing_reruns_in_a_project_that_was_only_moved(finished):
+    terminal = mvflow("run", "config.yaml", cwd=finished)
+    assert stages_run(terminal) == set()
+    assert "results/birds/report.html" in terminal
+
+
+def test_a_pca_setting_reruns_only_pca_and_the_report(finished, reference):
+    add_setting(finished, "pca: {scale: false}")
+    assert stages_run(mvflow("run", "config.yaml", "--dry-run", cwd=finished)) == {"pca", "report"}
+    assert differing(finished / "results", reference) == []
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"pca", "report"}
+    assert summary(finished / "results/birds")["pca"] != summary(reference / "birds")["pca"]
+
+    # Plain Snakemake has no metadata about these results, and still sees the setting go back.
+    shutil.copy(reference.parent / "config.yaml", finished)
+    assert stages_run(snakemake("--configfile=config.yaml", cwd=finished)) == {"pca", "report"}
+    assert differing(finished / "results", reference) == []
+
+
+def test_a_borrowed_setting_reruns_the_stages_that_read_it(finished):
+    terminal = mvflow("run", "config.yaml", "-n", "--set", "discriminant.folds=5", cwd=finished)
+    assert stages_run(terminal) == {"discriminant", "selection", "report"}
+
+
+def test_an_older_table_without_a_group_reruns_everything_and_leaves_nothing_of_it(finished):
+    table = finished / "birds.csv"
+    table.write_text("".join(line for line in table.read_text().splitlines(True) if "Gentoo" not in line))
+    os.utime(table, (10**9, 10**9))
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == DEFAULT_STAGES
+    assert [name for name, content in contents(finished / "results").items() if b"Gentoo" in content] == []
+
+
+def test_a_large_table_is_seen_to_change_though_its_size_and_date_do_not(tmp_path):
+    path = tmp_path / "large.csv"
+    path.write_bytes(b"1" * (ledger.MAX_HASHED_BYTES + 1))
+    before, status = ledger.file_signature(path), path.stat()
+    assert ledger.file_signature(path) == before
+    while path.stat().st_ctime_ns == status.st_ctime_ns:  # until the file system's clock has ticked
+        path.write_bytes(b"2" * status.st_size)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert ledger.file_signature(path) != before
+
+
+def test_an_upgrade_reruns_everything(finished, tmp_path):
+    library = tmp_path / "upgraded"
+    for name in ("mvflow", "rules", "config", "envs"):
+        shutil.copytree(ROOT / name, library / name)
+    shutil.copy(ROOT / "Snakefile", library)
+    assert stages_run(mvflow("run", "config.yaml", "-n", cwd=finished, library=library)) == set()
+    with (library / "mvflow/stats/pca.py").open("a") as file:
+        file.write("# changed\n")
+    assert stages_run(mvflow("run", "config.yaml", "-n", cwd=finished, library=library)) == DEFAULT_STAGES
+
+
+def test_a_deleted_table_of_results_is_made_again(finished):
+    next((finished / "results/birds/cca").glob("*.csv")).unlink()
+    assert stages_run(mvflow("run", "config.yaml", "-n", cwd=finished)) == {"cca", "report"}
+
+
+def test_a_stage_switched_off_leaves_only_the_users_files(finished):
+    folder = finished / "results/birds"
+    (folder / "discriminant/models/mine.json").write_text("mine")
+    add_setting(finished, "discriminant: {enabled: false}")
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"report"}
+    assert contents(folder / "discriminant") == {"models/mine.json": b"mine"}
+    assert not (folder / "selection").exists()
+    assert not {"discriminant", "selection"} & summary(folder).keys()
+    assert "selection/" not in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_rule_no_longer_fitted_leaves_no_file_and_later_stages_do_not_outlive_the_change(finished):
+    folder = finished / "results/birds"
+    (folder / "discriminant/notes.txt").write_text("mine")
+    mvflow("run", "config.yaml", "discriminant", "--set", "discriminant.rules=lda", cwd=finished)
+    assert [path for path in (folder / "discriminant").rglob("*") if "qda" in path.name] == []
+    assert (folder / "discriminant/notes.txt").read_text() == "mine"
+    assert not (folder / "selection").exists()
+    assert not (folder / "report.html").exists()
+
+
+@pytest.mark.parametrize(("targets", "in_report"), [(["coverage"], False), (["all", "coverage"], True)])
+def test_a_simulation_runs_on_request_and_goes_once_it_is_out_of_date(finished, targets, in_report):
+    folder = finished / "results/birds"
+    add_setting(finished, "coverage: {samples: 5, distributions: normal}")
+    mvflow("run", "config.yaml", *targets, cwd=finished)
+    assert (folder / "coverage/coverage.csv").exists()
+    assert ("coverage" in summary(folder)) == in_report
+    mvflow("run", "config.yaml", "clean", "--exclude", "body_mass", "--set", "cca=false", cwd=finished)
+    assert not (folder / "coverage").exists()
