@@ -1,0 +1,20 @@
+# What the rules need under `--sdm conda`. mvflow itself and Snakemake come from the host.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12.15
+  - pip=26.2.1
+  - pip:
+      - chardet==7.8.0
+      - clevercsv==0.8.5
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pyreadstat==1.3.9
+      - python-calamine==0.12.0
+      - rdata==1.1.0
+      - scipy==1.17.1
+      - threadpoolctl==3.8.0
