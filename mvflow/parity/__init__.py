@@ -1,0 +1,1 @@
+"""The same fits in mvflow and in R, and their comparison. Only this package imports rpy2."""
