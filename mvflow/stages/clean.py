@@ -13,11 +13,12 @@ from mvflow.errors import quoted
 from mvflow.stages.results import Results
 from mvflow.tables.cleaning import Cleaned, clean
 from mvflow.tables.gaps import NOTABLE_LOSS
-from mvflow.tables.raw import ReadOptions
+from mvflow.tables.raw import UNNAMED, ReadOptions
 from mvflow.tables.read import read_table
+from mvflow.tables.roles import EMPTY
 from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean
 
-CHOSEN_BY_USER = "`"  # a reason that names a setting
+USUAL_CODES = [-9, -99, -999, -9999, -99999, 999, 9999, 99999]  # for a missing value
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
@@ -61,6 +62,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for message in raw.notes:
         out.note("info", "Reading", message)
     _note_columns(cleaned, out)
+    _note_codes(table.x, out)
     _note_rows(cleaned, duplicates, out)
 
 
@@ -86,11 +88,7 @@ def _group_counts(groups: pd.Categorical, incomplete: np.ndarray) -> pd.DataFram
 
 def _count_duplicates(table: CleanTable) -> int:
     """Rows that repeat an earlier row's values and group."""
-    mixed = (
-        np.zeros(len(table.x), np.uint64)
-        if table.groups is None
-        else table.groups.cat.codes.to_numpy(np.uint64)
-    )
+    mixed = np.zeros(len(table.x), np.uint64) if table.groups is None else table.groups.cat.codes.to_numpy(np.uint64)
     for column in table.x.to_numpy().T:
         mixed = pd.util.hash_array(mixed ^ (column + 0.0).view(np.uint64))  # + 0.0 turns -0.0 into 0.0
     return len(mixed) - len(pd.unique(mixed))
@@ -100,17 +98,27 @@ def _note_columns(cleaned: Cleaned, out: Results) -> None:
     unused: dict[str, list[str]] = {}
     for name, role in cleaned.roles.items():
         if role.doubt:
-            verdict = (
-                "is used as a variable, but {}. If it is one, set `id` or `exclude`."
-                if role.role == "variable"
-                else "is not used: {}. If it is a variable, correct the others or list them under `missing`."
-            )
-            out.note("advice", "Columns", f"Column '{name}' {verdict.format(role.doubt)}")
-        elif role.role != "variable" and CHOSEN_BY_USER not in role.reason:
+            out.note("advice", "Columns", f"Column '{name}' {role.doubt}")
+        elif role.role != "variable" and not role.is_set and not (role is EMPTY and name.startswith(UNNAMED)):
             unused.setdefault(role.reason, []).append(name)
     if unused:
         listed = "; ".join(f"{quoted(names)} ({reason})" for reason, names in unused.items())
         out.note("info", "Columns", f"Not used as variables: {listed}. To choose, set `variables`.")
+
+
+def _note_codes(x: pd.DataFrame, out: Results) -> None:
+    """Values such as -999 that stand far from the rest of their column."""
+    values = x.to_numpy()
+    suspects: dict[int, list[str]] = {}
+    for extremes in values.min(axis=0), values.max(axis=0):
+        for place in np.flatnonzero(np.isin(extremes, USUAL_CODES)):
+            code = int(extremes[place])
+            others = values[values[:, place] != code, place]
+            if np.all(others / code < 0.1):
+                suspects.setdefault(code, []).append(x.columns[place])
+    for code, names in suspects.items():
+        found = f"In {quoted(names)}, {code} is far from every other value."
+        out.note("advice", "Columns", f"{found} If it marks a gap, set `missing: [{code}]`.")
 
 
 def _note_rows(cleaned: Cleaned, duplicates: int, out: Results) -> None:
@@ -125,19 +133,16 @@ def _note_rows(cleaned: Cleaned, duplicates: int, out: Results) -> None:
         )
     for message in cleaned.doubts:
         out.note("advice", "Labels", message)
-    if len(table.unlabelled):
-        out.note(
-            "info",
-            "Labels",
-            f"Rows with no group ({len(table.unlabelled):,}) are classified, not trained on.",
-        )
+    if spare := len(table.unlabelled):
+        message = f"Rows with no group ({spare:,}) are classified, not trained on."
+        out.note("advice" if spare > len(table.x) else "info", "Labels", message)
     if duplicates:
         out.note("info", "Duplicates", f"Rows that repeat an earlier row ({duplicates:,}) are kept.")
-    if not cleaned.index.is_unique:
+    if table.blocks is None and not cleaned.index.is_unique:
         out.note(
             "advice",
             "IDs",
             f"Some IDs in '{cleaned.index.name}' occur more than once, such as "
-            f"'{cleaned.index[cleaned.index.duplicated()][0]}'. If such rows are measurements of one case, set "
+            f"'{cleaned.index[cleaned.index.duplicated()][0]}'. If such rows belong to one case, set "
             "`block` to this column, so that validation keeps them together.",
         )

@@ -1,4 +1,4 @@
-"""The rows below the header of a text file or a sheet: the cases, without blank rows, comments and footers."""
+"""The rows below the header of a text file or a sheet, without blank rows, comments and footers."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,15 +10,14 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.tables.columns import INVISIBLE
-from mvflow.tables.layout import Layout, Row, is_comment, is_remark, skipped_note
+from mvflow.tables.layout import Layout, Row, is_comment, is_words, skipped_note
 from mvflow.tables.raw import RawTable
 
 FOOTER_ROWS = 30
 BATCH_CELLS = 1_000_000
-SUMMARY_ROW = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|means?|averages?|mittelwert|moyenne|median|sd|st\.? ?dev|std|min|max):?",
-    re.IGNORECASE,
-)
+TOTAL = re.compile("(?i)((grand )?totals?|sum|summe|gesamt):?")
+AVERAGE = re.compile("(?i)(means?|averages?|avg|mittelwert|moyenne|median):?")
+SPREAD = re.compile("(?i)(sd|std|st[.]? ?dev|se|min|max|n|count):?")  # alone, these can be names
 
 
 def from_rows(rows: Iterable[Row], layout: Layout, separator: str | None = None) -> RawTable:
@@ -27,9 +26,10 @@ def from_rows(rows: Iterable[Row], layout: Layout, separator: str | None = None)
     short: list[int] = []
 
     def fitted(line: int, row: Row) -> Row:
-        if is_comment(row, width) or (len(row) > width and _is_prose(row)):
+        is_split_remark = is_words(row) and (separator == " " or any(map(str.strip, row[width:])))
+        if is_comment(row, width) or is_split_remark:
             return [" ".join(row), *[""] * (width - 1)]
-        is_short = len(row) < width and any(cell.strip() for cell in row) and not is_remark(row, width)
+        is_short = len(row) < width and not is_words(row)
         if any(cell.strip() for cell in row[width:]) or (is_short and separator == " "):
             raise InputError(
                 f"Line {line} has {len(row)} fields where the table has {width}: "
@@ -40,9 +40,7 @@ def from_rows(rows: Iterable[Row], layout: Layout, separator: str | None = None)
             short.append(line)
         return [*row[:width], *[""] * (width - len(row))]
 
-    even = (
-        row if len(row) == width else fitted(line, row) for line, row in enumerate(rows, layout.start + 1)
-    )
+    even = (row if len(row) == width else fitted(line, row) for line, row in enumerate(rows, layout.start + 1))
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     while batch := list(islice(even, BATCH_CELLS // width + 1)):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
@@ -62,9 +60,7 @@ def from_columns(columns: list[pa.ChunkedArray], layout: Layout) -> RawTable:
     filled = np.zeros(count, dtype=np.int32)
     for place, column in enumerate(columns):
         columns[place] = column = trimmed(column)
-        filled += (
-            np.asarray(pc.binary_length(column)) > 0 if _is_text(column) else np.asarray(column.is_valid())
-        )
+        filled += np.asarray(pc.binary_length(column)) > 0 if _is_text(column) else np.asarray(column.is_valid())
     keep = filled > 0
     notes = list(layout.notes)
     lines = np.arange(count) + layout.start + 1
@@ -88,12 +84,6 @@ def _is_text(column: pa.ChunkedArray) -> bool:
     return column.type == pa.string()
 
 
-def _is_prose(row: Row) -> bool:
-    return not any(re.fullmatch(r"[-+.,0-9]+", cell.strip()) for cell in row[:3]) and is_remark(
-        row, 2 * len(row)
-    )
-
-
 def _is_comment(first: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(first, "^#($|[ #]|[A-Za-z]{2})"))
 
@@ -104,17 +94,23 @@ def _cells(columns: Sequence[pa.ChunkedArray], row: int) -> list[str]:
 
 def _footer(columns: Sequence[pa.ChunkedArray], keep: np.ndarray, filled: np.ndarray) -> list[int]:
     """The last rows, if they are remarks (a source, a row count) or summaries (Total, Mean)."""
+    rows = np.flatnonzero(keep)
+    passed: list[int] = []
     footer: list[int] = []
-    for row in np.flatnonzero(keep)[:0:-1][:FOOTER_ROWS].tolist():
+    for row in rows[:0:-1][:FOOTER_ROWS].tolist():
         cells = _cells(columns, row)
-        is_summary = any(
-            SUMMARY_ROW.fullmatch(cell) and pc.index(column, cell).as_py() == row
+        first = next(filter(None, cells))
+        is_summary = len(rows) > 5 and any(
+            (TOTAL.fullmatch(cell) or (cell is first and AVERAGE.fullmatch(cell)))
+            and pc.index(column, cell).as_py() == row
             for cell, column in zip(cells, columns, strict=True)
         )
-        # A lone word is more likely the label or ID of a case with no measurements.
-        is_sentence = filled[row] < len(columns) and re.search(r"[:*`(]|\s.*\s|^[-=_]{3}", cells[0])
-        is_apart = not keep[row - 1]
-        if not (is_summary or (is_remark(cells, len(columns)) and (is_sentence or is_apart))):
+        # A word or two are more likely the label or name of a case with no measurements.
+        is_sentence = filled[row] < len(columns) and re.search(r"[:*`(]|\s.*\s|^[-=_]{3}", first)
+        passed.insert(0, row)
+        is_remark = is_words(cells) and filled[row] <= max(len(columns) // 2, 1)
+        if is_summary or (is_remark and (is_sentence or not keep[row - 1])):
+            footer = list(passed)
+        elif not SPREAD.fullmatch(first):
             break
-        footer.insert(0, row)
     return footer

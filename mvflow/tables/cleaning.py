@@ -32,9 +32,6 @@ class Cleaned:
     gaps: Gaps
     doubts: list[str]
 
-    def column(self, role: str) -> str | None:
-        return next((name for name, found in self.roles.items() if found.role == role), None)
-
 
 def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     """`settings` are the clean stage's. The variables are taken out of `raw`, to free their memory."""
@@ -45,9 +42,7 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
         if settings.get(key) is not None
     }
     if named.get("group", 0) in (named.get("id"), named.get("block")):
-        raise InputError(
-            f"Column '{named['group']}' is the `group`, so it cannot be the `id` or the `block` too."
-        )
+        raise InputError(f"Column '{named['group']}' is the `group`, so it cannot be the `id` or the `block` too.")
     labels, doubts = {}, []
     for key in ("group", "block"):
         if key in named:
@@ -62,6 +57,7 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     if id_column and "id" not in named:
         roles[id_column] = Role("id", roles[id_column].reason)
     index = row_index(raw, id_column)
+    _check_for_totals(raw, values)
     for name in values:
         del raw.columns[name]
     pa.default_memory_pool().release_unused()
@@ -108,9 +104,7 @@ def _assign_roles(
     for name in columns:
         role, numbers = (given[name], None) if name in given else infer_role(reader, name)
         if listed is not None and name not in given:
-            role = (
-                Role("excluded", "not in `variables`") if role.role == "variable" else replace(role, doubt="")
-            )
+            role = Role("excluded", "not in `variables`") if role.role == "variable" else replace(role, doubt="")
         roles[name] = role
         if role.role == "variable":
             values[name] = reader.variable(name, numbers)
@@ -119,6 +113,14 @@ def _assign_roles(
             f"{len(values):,} variables are past the limit of {MAX_VARIABLES:,}. List fewer in `variables`."
         )
     return roles, values if listed is None else {name: values[name] for name in listed if name in values}
+
+
+def _check_for_totals(raw: RawTable, values: Mapping[str, np.ndarray]) -> None:
+    """A spreadsheet's row of sums, with no word to mark it, would pass for one huge case."""
+    if len(raw) < 6 or not values:
+        return
+    if all(column[-1] and np.isclose(column[-1], np.nansum(column[:-1]), 1e-6, 0) for column in values.values()):
+        raise InputError(f"The last row, {raw.where(len(raw) - 1)}, is the sum of the others. Delete it.")
 
 
 def _named_transforms(transforms: Mapping[str, str], roles: Mapping[str, Role]) -> dict[str, str]:
@@ -166,9 +168,7 @@ def _without_constants(
             raise InputError(f"Fewer than two rows are complete and have a group. {gaps.advice()}")
         before = len(values)
         # Columns with gaps go first: the rows that they give back can make the others vary.
-        set_aside(
-            rows, "the same value in every complete row", [name for name in values if name in gaps.columns]
-        )
+        set_aside(rows, "the same value in every complete row", [name for name in values if name in gaps.columns])
         if len(values) == before:
             set_aside(rows, "the same value in every complete row", list(values))
             break
@@ -188,6 +188,6 @@ def _frame(values: dict[str, np.ndarray], rows: np.ndarray, index: pd.Index) -> 
 def _nothing_to_analyse(roles: Mapping[str, Role]) -> str:
     columns = quoted([f"{name}: {role.reason}" for name, role in roles.items()])
     return (
-        f"No column is a numeric variable that varies. The columns are {columns}. If they were split or named "
-        "wrongly, set `separator` or `header`; to use a column all the same, list it in `variables`."
+        f"No column is a numeric variable that varies. The columns are {columns}. If they were split or "
+        "named wrongly, set `separator` or `header`. To use a column all the same, list it in `variables`."
     )

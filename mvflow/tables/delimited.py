@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import gzip
 import io
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mvflow.errors import InputError
 from mvflow.tables.layout import HEAD_ROWS, Layout, find_layout
@@ -21,139 +20,145 @@ from mvflow.tables.spelling import GAPS
 if TYPE_CHECKING:
     import pyarrow as pa
 
-HEAD_BYTES = 8_000_000
-SAMPLE_CHARACTERS = 20_000
+SAMPLE_BYTES = 32_000_000  # for the encoding
+SAMPLE_CHARACTERS = 60_000  # for the separator
 SEPARATORS = [",", ";", "\t", "|", " "]
 # Tables hold too few letters to tell one legacy code page from another, so the others need the setting.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 LONG_DECIMAL = re.compile(r"-?[0-9]+[.][0-9]{5}")
+DECLARED_SEPARATOR = re.compile('"?sep=(.)')  # a first line that Excel understands
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class _Text:
-    data: bytes  # UTF-8
+    path: Path
+    encoding: str
     separator: str
-    notes: list[str]
+    first_lines: list[str]
 
     def rows(self) -> Iterator[list[str]]:
-        lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig", "replace", newline="")
-        if self.separator == " ":
-            lines = (line.strip(" \r\n") + "\n" for line in lines)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        line = 1
-        try:
-            for row in reader:
-                if reader.line_num > line and any(map(self._holds_rows, row)):
-                    raise csv.Error
-                line = reader.line_num + 1
-                yield [] if line == 2 and row and re.fullmatch("sep=.?", row[0]) else row
-        except csv.Error:
-            raise InputError(f'Line {line} opens a quote (") that is never closed. Mend the line.') from None
+        with io.TextIOWrapper(_open(self.path), self.encoding, newline="") as file:
+            aligned = (line.strip(" \r\n") + "\n" for line in file)
+            reader = csv.reader(
+                aligned if self.separator == " " else file, delimiter=self.separator, skipinitialspace=True
+            )
+            line = 1
+            try:
+                for row in reader:
+                    if reader.line_num > line and any(map(self._holds_rows, row)):
+                        raise csv.Error
+                    yield [] if line == 1 and DECLARED_SEPARATOR.match(self.first_lines[0]) else row
+                    line = reader.line_num + 1
+            except csv.Error:
+                raise InputError(f'Line {line} opens a quote (") that it does not close. Mend the line.') from None
 
     def _holds_rows(self, cell: str) -> bool:
-        number = r"[-+]?[0-9][0-9.,]*"
-        separator = re.escape(self.separator)
-        return bool(re.search(f"[\r\n]([^\r\n]*{separator})?{number}{separator}{number}", cell))
+        """Whether a cell's further lines look like rows of the table, rather than the rest of a remark."""
+        separator, number = re.escape(self.separator), "[-+]?[0-9][0-9.,]*"
+        row = f"{number}{separator}{number}|^{number}{separator}[^ ]+$|^[^ ]+{separator}{number}$"
+        return any(re.search(row, line) for line in cell.splitlines()[1:])
 
     def head(self, options: ReadOptions) -> list[list[str]]:
-        """The first rows; fewer of a wide table."""
-        rows: list[list[str]] = []
-        for row in islice(self.rows(), HEAD_ROWS + (options.header or 0)):
-            rows.append(row)
-            if len(row) > 1000 and len(rows) > 30 + (options.header or 0):
-                break
-        return rows
+        return list(islice(self.rows(), len(self.first_lines) + (options.header or 0)))
 
 
 def delimited_names(path: Path, options: ReadOptions) -> list[str]:
-    return find_layout(_load(path, options, HEAD_BYTES).head(options), options.header).names
+    return find_layout(_examine(path, options).head(options), options.header).names
 
 
 def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     from mvflow.tables.body import from_columns, from_rows
 
-    text = _load(path, options)
+    text = _examine(path, options)
     head = text.head(options)
     layout = find_layout(head, options.header)
-    separator, notes = text.separator, text.notes
-    bare_na = text.data[:4].lstrip(codecs.BOM_UTF8).startswith(b'"') and b'"NA"' not in text.data
-    if columns := _regular_columns(text, layout, head[layout.start :]):
-        del text  # the largest thing in memory
+    if columns := _regular_columns(text, layout, head):
         table = from_columns(columns, layout)
     else:
-        table = from_rows(islice(text.rows(), layout.start, None), layout, separator)
-    table.notes[:0] = notes
-    table.separator, table.bare_na = separator, bare_na
+        table = from_rows(islice(text.rows(), layout.start, None), layout, text.separator)
+    if text.encoding == "cp1252" and not options.encoding:
+        table.notes.append("The file was read as Windows-1252. If letters look wrong, set `encoding`.")
+    table.separator = text.separator
+    table.bare_na = text.first_lines[0].startswith('"') and _never_quotes_na(text)
     return table
 
 
-def _load(path: Path, options: ReadOptions, size: int = -1) -> _Text:
+def _open(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _examine(path: Path, options: ReadOptions) -> _Text:
     import chardet
 
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        data = file.read(size)
-    encoding = (
-        options.encoding
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)[
-            "encoding"
-        ]
-    )
+    with _open(path) as file:
+        sample = file.read(SAMPLE_BYTES)
+    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False)
+    encoding = options.encoding or found["encoding"]
     if encoding is None:
-        raise InputError(
-            "It is not text. Save the table as CSV, or give the file the ending of its format, such as .xlsx."
-        )
-    try:
-        if options.encoding or encoding not in ("ascii", "utf-8", "utf-8-sig"):
-            data = codecs.getincrementaldecoder(encoding)().decode(data).encode()
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"It cannot be decoded ({error}). Save it as UTF-8, or set `encoding`.") from None
-    notes = []
-    if encoding == "cp1252" and not options.encoding:
-        notes.append("The file was read as Windows-1252. If letters look wrong, set `encoding`.")
-    return _Text(data, _separator(data, options), notes)
+        raise InputError("It is not text. Save it as CSV, or give it the ending of its format, such as .xlsx.")
+    if encoding.lower() in ("ascii", "utf-8", "utf8"):
+        encoding = "utf-8-sig"  # the same, with or without a byte-order mark
+    with io.TextIOWrapper(_open(path), encoding) as file:
+        lines = list(islice(file, 30))
+        if max(map(len, lines), default=0) < 10_000:  # a few rows of a wide table are enough
+            lines += islice(file, HEAD_ROWS - len(lines))
+    return _Text(path, encoding, _separator(lines, options), lines)
 
 
-def _separator(data: bytes, options: ReadOptions) -> str:
+def _separator(lines: list[str], options: ReadOptions) -> str:
     if options.separator:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator, options.separator)
         if len(separator.encode()) != 1 or separator in '"\r\n':
             raise InputError(f"`separator` must be one character, 'tab' or 'space', not '{separator}'.")
         return separator
+    if lines and (declared := DECLARED_SEPARATOR.match(lines[0])):
+        return declared[1]
     from clevercsv import Detector
 
-    lines = data[:HEAD_BYTES].decode("utf-8-sig", "ignore").splitlines()[:HEAD_ROWS]
-    if lines and (declared := re.match('"?sep=(.)', lines[0])):  # Excel's convention
-        return declared[1]
-    length = SAMPLE_CHARACTERS // max(len(lines), 1) * 3
-    sample = "\n".join(line[:length] for line in lines if not line.startswith("#"))
-    dialect = Detector().detect(sample, delimiters=SEPARATORS) if sample.strip() else None
-    return (
-        dialect.delimiter if dialect and dialect.delimiter else ";"
-    )  # one column, maybe with decimal commas
+    length = SAMPLE_CHARACTERS // max(len(lines), 1)
+    sample = "\n".join(line.rstrip("\n")[:length] for line in lines if not line.startswith("# "))
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=SEPARATORS) if sample.strip() else None
+    return (dialect and dialect.delimiter) or ","
 
 
-def _regular_columns(text: _Text, layout: Layout, first_rows: list[list[str]]) -> list[pa.ChunkedArray]:
+def _never_quotes_na(text: _Text) -> bool:
+    with _open(text.path) as file:
+        return b'"NA"' not in file.read(SAMPLE_BYTES).replace(b"\0", b"")
+
+
+def _regular_columns(text: _Text, layout: Layout, head: list[list[str]]) -> list[pa.ChunkedArray]:
     """The columns of a file whose every line is one row with all its fields, and none for any other file."""
     import pyarrow as pa
+    import pyarrow.compute as pc
     from pyarrow import csv as arrow_csv
 
-    if text.separator != " " and f'{text.separator} "'.encode() in text.data:
-        return []  # Arrow would take these quotes for text
-    # Long decimals are measurements. Parsed at once, they take a third of the memory of their text.
-    long = {place for row in first_rows[:5] for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
-    lines = text.data.count(b"\n") + (not text.data.endswith(b"\n"))
-    for numeric in (long, set()) if long else (long,):
+    def read(numeric: set[int]) -> pa.Table:
         types = {name: pa.float64() if i in numeric else pa.string() for i, name in enumerate(layout.names)}
+        return arrow_csv.read_csv(
+            pa.input_stream(text.path, "gzip" if text.path.suffix.lower() == ".gz" else None),
+            arrow_csv.ReadOptions(
+                column_names=layout.names,
+                skip_rows=layout.start,
+                block_size=2**20 + 500 * len(types),
+                encoding="utf8" if text.encoding == "utf-8-sig" else text.encoding,
+            ),
+            arrow_csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=types, null_values=list(GAPS)),
+        )
+
+    if any("\n" in cell for row in head[: layout.start] for cell in row):
+        return []  # Arrow skips lines, not rows
+    # Long decimals are measurements. Parsed at once, they take a third of the memory of their text.
+    first_rows = head[layout.start :][:5]
+    long = {place for row in first_rows for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
+    for numeric in (long, set()) if long else (long,):
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(text.data),
-                arrow_csv.ReadOptions(
-                    column_names=layout.names, skip_rows=layout.start, block_size=2**20 + 2000 * len(types)
-                ),
-                arrow_csv.ParseOptions(delimiter=text.separator, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(column_types=types, null_values=list(GAPS)),
-            )
+            columns = read(numeric).columns
         except pa.ArrowInvalid:
             continue
-        return table.columns if table.num_rows == lines - layout.start else []
+        chunks = [chunk for column in columns if column.type == pa.string() for chunk in column.chunks]
+        texts = pa.chunked_array(chunks, pa.string())
+        # Arrow takes a quote after a space for text, and reads on past a quote that is not closed.
+        is_doubtful = pc.or_(pc.starts_with(texts, ' "'), pc.match_substring(texts, "\n"))
+        return [] if pc.any(is_doubtful).as_py() else columns
     return []

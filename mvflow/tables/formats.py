@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,17 +23,22 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
 
     with CalamineWorkbook.from_path(path) as book:
         names = book.sheet_names
+        load = cache(partial(book.get_sheet_by_name, load_merged_cells=path.suffix.lower() != ".ods"))
         if options.sheet is None:
-            sheet = next((name for name in names if book.get_sheet_by_name(name).width > 1), names[0])
+            sheet = next((name for name in names if load(name).width > 1), names[0])
         elif str(options.sheet) in names:
             sheet = str(options.sheet)
-        elif options.sheet in range(1, len(names) + 1):
+        elif str(options.sheet).isdigit() and 1 <= int(options.sheet) <= len(names):
             sheet = names[int(options.sheet) - 1]
         else:
             raise unknown("sheet", options.sheet, names)
-        cells = book.get_sheet_by_name(sheet)
+        cells = load(sheet)
         margin = cells.start[1] if cells.start else 0
         rows = [list(map(_cell_text, row[margin:])) for row in cells.to_python(skip_empty_area=False)]
+        for (top, left), (bottom, right) in cells.merged_cell_ranges or []:
+            if left == right and 0 <= left - margin < cells.width:  # one label for several rows
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left - margin] = rows[top][left - margin]
     layout = find_layout(rows[: HEAD_ROWS + (options.header or 0)], options.header)
     table = from_rows(rows[layout.start :], layout)
     if options.sheet is None and len(names) > 1:
@@ -41,8 +47,11 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
 
 
 def _cell_text(cell: Any) -> str:
-    """A float's text gives back the same float. Spreadsheets hold the label 1 as 1.0."""
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    """A float's text gives back the same float, and 1.234 gets a further digit, lest it be read as 1234."""
+    if not isinstance(cell, float):
+        return str(cell)
+    text = repr(cell).removesuffix(".0")  # spreadsheets hold the label 1 as 1.0
+    return f"{text}0" if text[-4:-3] == "." and 1 <= abs(cell) < 1000 else text
 
 
 def read_parquet(path: Path, options: ReadOptions) -> RawTable:
@@ -72,10 +81,9 @@ def read_rds(path: Path, options: ReadOptions) -> RawTable:
         return lambda values, attributes: pd.to_datetime(values, unit=unit).astype(str).array
 
     constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_text("D"), "POSIXct": as_text("s")}
+    del constructors["ts"]  # a series' own index would not match the rows' labels
     with warnings.catch_warnings(action="ignore"):  # about classes that add nothing, such as a tibble's
-        content = rdata.read_rds(
-            path, constructor_dict=constructors, default_encoding=options.encoding or "utf-8"
-        )
+        content = rdata.read_rds(path, constructor_dict=constructors, default_encoding=options.encoding or "utf-8")
     if getattr(content, "ndim", None) != 2:
         raise InputError("It holds no data frame or matrix. Save one with saveRDS(as.data.frame(x), file).")
     frame = content.to_pandas() if hasattr(content, "to_pandas") else pd.DataFrame(content)

@@ -16,13 +16,14 @@ class Gaps:
     columns: dict[str, int]  # the needed columns that have gaps, and how many
     incomplete: np.ndarray  # a boolean per row
     pattern: np.ndarray  # incomplete rows × those columns
+    needed: int  # columns, with or without gaps
 
     @classmethod
     def of(cls, gaps: dict[str, np.ndarray], rows: int) -> "Gaps":
         counts = {name: count for name, column in gaps.items() if (count := int(np.count_nonzero(column)))}
         pattern = np.array([gaps[name] for name in counts], dtype=bool).reshape(len(counts), rows).T
-        incomplete = pattern.any(axis=1)
-        return cls(counts, incomplete, pattern[incomplete])
+        incomplete = np.logical_or.reduce(pattern, axis=1)
+        return cls(counts, incomplete, pattern[incomplete], len(gaps))
 
     @property
     def loss(self) -> float:
@@ -30,10 +31,8 @@ class Gaps:
 
     def check(self) -> None:
         if self.loss > LARGEST_LOSS:
-            raise InputError(
-                f"{len(self.pattern):,} of {len(self.incomplete):,} rows are incomplete: more than half would be "
-                f"lost. {self.advice()}"
-            )
+            lost = f"{len(self.pattern):,} of {len(self.incomplete):,} rows"
+            raise InputError(f"{lost} are incomplete, so more than half would be lost. {self.advice()}")
 
     def reasons(self) -> list[str]:
         """Why each incomplete row is dropped."""
@@ -46,10 +45,10 @@ class Gaps:
     def costliest(self) -> tuple[list[str], int]:
         """A few columns whose exclusion restores most rows, and the number of rows restored."""
         names = list(self.columns)
-        order = np.argsort([-count for count in self.columns.values()], kind="stable")[:MOST_SUGGESTED]
+        order = np.argsort([-count for count in self.columns.values()], kind="stable")
         left = self.pattern.sum(axis=1)
         restored = []
-        for column in order:
+        for column in order[: min(MOST_SUGGESTED, max(self.needed // 2, 1))]:
             left -= self.pattern[:, column]
             restored.append(int(np.count_nonzero(left == 0)))
             if len(left) - restored[-1] <= NOTABLE_LOSS * len(self.incomplete):
@@ -58,9 +57,9 @@ class Gaps:
 
     def advice(self) -> str:
         columns, restored = self.costliest()
+        if restored:
+            return f"Leaving out {quoted(columns)} with `exclude` would restore {restored:,} rows."
         return (
-            f"Leaving out {quoted(columns)} with `exclude` would restore {restored:,} rows."
-            if restored
-            else f"The gaps are spread over {len(self.columns):,} columns, most of them in {quoted(columns)}. "
+            f"The gaps are spread over {len(self.columns):,} columns, led by {quoted(columns)}. "
             "List the fullest columns in `variables`, or fill the gaps first."
         )

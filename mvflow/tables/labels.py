@@ -55,9 +55,7 @@ def read_labels(
     if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in meaning):
         meaning = {label: re.sub("[.,].*", "", label) for label in meaning}  # pandas writes 1.0 beside a gap
     if label_case != "keep":
-        meaning |= _case_variants(
-            name, [label for label, _ in counts.most_common() if label in meaning], label_case
-        )
+        meaning |= _case_variants(name, [label for label, _ in counts.most_common() if label in meaning], label_case)
     labels = sorted_labels(set(meaning.values()))
     places = {label: place for place, label in enumerate(labels)}
     recode = np.array([places.get(meaning.get(spelling), -1) for spelling in spellings])
@@ -77,9 +75,7 @@ def check_groups(groups: pd.Categorical, name: str) -> None:
             "or cut this one into a few classes first."
         )
     if len(sizes) > MAX_GROUPS:
-        raise InputError(
-            f"{has}, past the limit of {MAX_GROUPS} groups. Merge groups, or set another `group`."
-        )
+        raise InputError(f"{has}, past the limit of {MAX_GROUPS} groups. Merge groups, or set another `group`.")
     if len(sizes) > 5 and np.median(sizes) == 1:
         raise InputError(f"{has}, so it looks like an ID. Set `group` to a column whose labels repeat.")
 

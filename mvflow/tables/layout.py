@@ -17,6 +17,10 @@ HEADER_ROWS = 3  # names, and rows of units or descriptions below them
 
 Row = Sequence[str]
 
+_is_plain_number = re.compile(r"[-+]?[.,]?[0-9][-+0-9.,eE]*").fullmatch
+_is_quantity = re.compile(r"[0-9.]+ [A-Za-zµμ]+|[0-9]+-[0-9]+|[0-9]+[+]").fullmatch
+_is_code = re.compile(r"\S*[0-9]\S*").fullmatch
+_is_stand_in = re.compile(r"(?i)[-–?]|n[./]?[ad][.]?|bdl|<? ?lo[dq]|missing").fullmatch  # for a measurement
 _is_number = re.compile(NUMBER_LIKE).fullmatch
 
 
@@ -28,36 +32,40 @@ class Layout:
 
 
 def find_layout(rows: Sequence[Row], header: int | None = None) -> Layout:
-    """`header` is the line of the names, or 0 for none. Without it, names are words that stand over numbers."""
+    """`header` is the line of the names, or 0 for none. Without it, names are words above numbers."""
     head = _Head(rows)
-    if header is not None and header > len(rows):
-        raise InputError(f"`header` is {header}, but the table has only {len(rows)} lines.")
-    if header is None:
-        header = head.header_line()
     notes = []
-    if header:
+    if header is None and not (header := head.header_line()):
+        notes.append("No column names were found, so they are V1, V2 and so on. Set `header` if there are some.")
+    if not header:
+        start = head.full[0]
+        names = [f"V{place + 1}" for place in range(head.width)]
+    elif header > len(rows) or not any(rows[header - 1]):
+        raise InputError(f"`header` is {header}, but that line is empty.")
+    else:
         start = header
         while head.is_units(start) and start < header + HEADER_ROWS - 1:
             start += 1
-        names = [tidy(cell) for cell in rows[header - 1]]
-        names[0] = re.sub(r"^#\s+(?=\S)", "", names[0])  # NumPy writes the names as a comment
-    else:
-        start = head.full[0]
-        names = []
-        notes.append(
-            "The table has no column names, so they are V1, V2 and so on. If it has, set `header` to their line."
-        )
+        names = _names(rows[header - 1], [rows[i] for i in head.full if i >= start], head.width)
+        if header - 2 in head.full:  # of two rows of names, a column of labels often has only the upper
+            for place, upper in enumerate(head.rows[header - 2][: len(names)]):
+                if not names[place] and place in head.columns and place not in head.numeric:
+                    names[place] = upper
     if skipped := [line for line in range(1, start + 1) if line != header and any(head.rows[line - 1])]:
         notes.append(skipped_note(skipped, head.rows[skipped[0] - 1], "above the data"))
-    body = [rows[i] for i in head.full if i >= start]
-    width = Counter(map(len, body)).most_common(1)[0][0] if body else 0
-    if not header:
-        names = [f"V{place}" for place in range(1, width + 1)]
-    elif width == len(names) + 1 and all(tidy(row[0]) for row in body) and any(row[-1] for row in body):
-        names.insert(0, "")  # R's write.table gives the row labels no name
-    else:
-        names += [""] * (width - len(names))
     return Layout(checked_names(names), start, notes)
+
+
+def _names(header: Row, body: Sequence[Row], width: int) -> list[str]:
+    names = [tidy(cell) for cell in header]
+    names[0] = names[0].removeprefix("# ")  # NumPy writes the names as a comment
+    if names[0] == "#" and len(names) == width + 1:
+        return names[1:]
+    if not any(tidy(cell) for row in body for cell in row[len(names) :]):
+        return names + [""] * (width - len(names))  # the rows end in a separator
+    if width == len(names) + 1 and len({row[0] for row in body}) == len(body):
+        return ["", *names]  # R's write.table gives the row labels no name
+    return names
 
 
 def skipped_note(lines: Sequence[int], first: Row, place: str) -> str:
@@ -65,10 +73,9 @@ def skipped_note(lines: Sequence[int], first: Row, place: str) -> str:
     return f"Skipped line {lines[0]} ('{' '.join(filter(None, first))[:60]}'){others} {place}."
 
 
-def is_remark(row: Row, width: int) -> bool:
-    """Whether a row is a few words, not a case."""
-    filled = [cell for cell in row if cell]
-    return bool(filled) and not any(map(_is_number, filled)) and len(filled) <= max(width // 2, 1)
+def is_words(row: Row) -> bool:
+    """Whether a row has no number, and so is a remark rather than a case."""
+    return not any(_is_plain_number(cell.strip()) for cell in row)
 
 
 def is_comment(row: Row, width: int) -> bool:
@@ -81,16 +88,20 @@ def _is_word(cell: str) -> bool:
 
 
 class _Head:
+    """The first rows: which are `full` enough to be names or cases, and which columns are mostly `numeric`."""
+
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = [[tidy(cell) for cell in row[:HEAD_COLUMNS]] for row in rows]
         filled = [sum(map(bool, row)) for row in self.rows]
         plain = [i for i, row in enumerate(self.rows) if filled[i] and not row[0].startswith("# ")]
         if not plain:
             raise InputError("The table is empty.")
-        with_numbers = [filled[i] for i in plain if any(map(_is_number, self.rows[i]))]
-        counts = sorted(with_numbers or [filled[i] for i in plain])
-        usual = counts[len(counts) * 3 // 4]
-        self.full = [i for i in plain if filled[i] > usual / 2] or plain  # titles fill few cells
+        with_numbers = [i for i in plain if any(map(_is_number, self.rows[i]))] or plain
+        self.width = Counter(len(rows[i]) for i in reversed(with_numbers)).most_common(1)[0][0]
+        comments = {i for i, row in enumerate(rows) if is_comment(row, self.width)}
+        usual = sorted(filled[i] for i in with_numbers if len(rows[i]) == self.width)
+        least = usual[len(usual) * 3 // 4] / 2  # titles and remarks fill fewer cells
+        self.full = [i for i in plain if filled[i] > least and i not in comments] or plain
         self.columns: dict[int, list[str]] = {}
         for i in self.full[1:] or self.full:
             for place, cell in enumerate(self.rows[i]):
@@ -101,48 +112,66 @@ class _Head:
             for place, cells in self.columns.items()
             if 2 * sum(1 for cell in cells if _is_number(cell)) >= len(cells)
         }
+        # The last row with numbers that each text is on, by column.
+        self.last_seen = {cell: i for i in with_numbers for cell in enumerate(self.rows[i])}
 
     def header_line(self) -> int:
-        """The fullest row of names above the data, counted from 1, or 0 if there is none."""
-        data = [i for i in range(len(self.rows)) if i in self.full and not self._has_names(i)]
-        # Details of an export, such as "Rows, 150", can look like a data row or two.
-        end = next((i for i, later in zip(data, data[2:], strict=False) if later == i + 2), len(self.rows))
-        candidates = [i for i in range(end) if self._has_names(i) and (i in self.full or self._fits(i))]
+        """The likeliest row of names above the data, counted from 1, or 0 if there is none."""
+        first = self.full[0]
         if not self.numeric:
-            return self.full[0] + 1
-        if candidates:
-            return 1 + max(candidates, key=lambda i: (len(set(self.rows[i]) - {""}), -self._gap_to_data(i)))
-        return self.full[0] + 1 if self._numbers_are_names(self.full[0]) else 0
+            return first + 1
+        data = [i for i in self.full if not self._has_names(i)]
+        # Details of an export, such as "Rows, 150", can look like a narrow data row, but not like three.
+        regular = [i for i in data if len(self.rows[i]) == min(self.width, HEAD_COLUMNS)]
+        ends = (i for i in regular if sum(map(bool, self.rows[i])) > 2 or (i + 1 in data and i + 2 in data))
+        end = next(ends, data[-1] if data else len(self.rows))
+        if candidates := [i for i in self.full if i < end and i not in data]:
+            return max(candidates, key=lambda i: self._fitness(i, end)) + 1
+        if self._numbers_are_names(first):
+            return first + 1
+        if not first or not self._has_names(first - 1):
+            return 0
+        # Few words right above the data: a title, a comment, or names that do not fit and must be reported.
+        above = self.rows[first - 1]
+        if above[0].startswith("#"):
+            return first if sum(cell != "#" for cell in above) == min(self.width, HEAD_COLUMNS) else 0
+        return 0 if len(above) == self.width and not any(above[1:]) else first
+
+    def _fitness(self, i: int, end: int) -> tuple[int, ...]:
+        """Names fit the columns, are no case's labels, leave no numbers unnamed, differ, and adjoin the data."""
+        row = self.rows[i]
+        return (
+            sum(map(bool, row)) <= self.width,
+            i == self.full[0] or not self._has_label(i),
+            all(cell for place, cell in enumerate(row) if place and place in self.numeric),
+            len({row[0], *filter(None, row)}),
+            all(map(any, self.rows[i:end])),
+        )
 
     def is_units(self, i: int) -> bool:
         """Whether a row below the names has no number and none of the labels of the rows that follow."""
         if i >= len(self.rows) - 1 or self._has_label(i):
             return False
-        cells = [cell for cell in self._over_numbers(i) if cell not in GAPS]
-        return bool(cells) and not any(map(_is_number, cells)) and not any(c[0] in "<>?" for c in cells)
+        cells = [cell for cell in self._over_numbers(i).values() if cell not in GAPS]
+        has_id = any(map(_is_code, self.rows[i][:1])) and 0 not in self.numeric
+        return not has_id and not any(map(_is_number, cells)) and not all(map(_is_stand_in, cells))
 
-    def _over_numbers(self, i: int) -> list[str]:
-        return [cell for place, cell in enumerate(self.rows[i]) if place in self.numeric and cell]
+    def _over_numbers(self, i: int) -> dict[int, str]:
+        return {place: cell for place, cell in enumerate(self.rows[i]) if place in self.numeric and cell}
 
     def _has_names(self, i: int) -> bool:
+        """Whether most cells above numbers are words, or such as '400 nm' above plain numbers."""
         cells = self._over_numbers(i)
-        return 2 * sum(map(_is_word, cells)) > len(cells)
-
-    def _fits(self, i: int) -> bool:
-        """Whether a comment has a word for each column of the data right below it."""
-        return i + 1 == self.full[0] and all(self.rows[i]) and len(self.rows[i]) == len(self.rows[i + 1])
-
-    def _gap_to_data(self, i: int) -> int:
-        """Blank rows between this one and the last row of words: a title stands apart, the names do not."""
-        return int(i + 1 < len(self.rows) and not any(self.rows[i + 1]))
+        names = sum(
+            _is_word(cell) or bool(_is_quantity(cell) and _is_plain_number(self.columns[place][-1]))
+            for place, cell in cells.items()
+        )
+        return 2 * names > len(cells)
 
     def _has_label(self, i: int) -> bool:
-        """Whether some text of this row comes again further down its column."""
-        below = self.rows[i + 1 :]
+        """Whether a word of this row is among the labels of the rows that have numbers."""
         return any(
-            place not in self.numeric
-            and _is_word(cell)
-            and any(row[place : place + 1] == [cell] for row in below)
+            place not in self.numeric and _is_word(cell) and self.last_seen.get((place, cell), -1) > i
             for place, cell in enumerate(self.rows[i])
         )
 
@@ -151,23 +180,28 @@ class _Head:
         row = self.rows[i]
         if self._has_label(i):
             return False
-        if any(map(_is_word, self._over_numbers(i))) or (not row[0] and 0 in self.columns):
+        cells = self._over_numbers(i)
+        if any(map(_is_word, cells.values())) or (not row[0] and 0 in self.columns):
             return True
-        numbers = [_value(cell) for cell in row if _is_number(cell)]
-        if not _is_series(numbers):
-            return False
-        below = [[_value(cell) for cell in self.rows[j] if _is_number(cell)] for j in self.full[1:]]
-        words = [place for place, cell in enumerate(row) if _is_word(cell)]
-        if any(2 * len(set(cells)) <= len(cells) for place in words if (cells := self.columns.get(place))):
-            return True  # a word over repeated labels
-        if 10 * sum(map(_is_series, below)) > len(below):
-            return False
-        steps = [abs(b - a) for a, b in pairwise(numbers)]
-        if len(steps) > 7 or (len(steps) > 1 and max(steps) == min(steps) and numbers[0].is_integer()):
+        first = [_value(cell) for cell in cells.values()]
+        below = [[_value(cell) for cell in self.columns[place]] for place in cells]
+        far = sum(
+            not 2 * min(column) - max(column) <= value <= 2 * max(column) - min(column)
+            for value, column in zip(first, below, strict=True)
+        )
+        is_odd = len(self.full) > 3 and 2 * far > len(first)
+        only_whole = _are_whole(first) and not any(map(_are_whole, zip(*below, strict=False)))
+        over_labels = any(
+            place not in self.numeric and _is_word(row[place]) and 2 * len(set(column)) <= len(column)
+            for place, column in self.columns.items()
+            if place < len(row)
+        )
+        steps = {later - earlier for earlier, later in pairwise(first)}
+        is_series = bool(steps) and (min(steps) > 0 or max(steps) < 0)
+        are_years = _are_whole(first) and min(first) >= 1900 and max(first) <= 2100
+        if is_series and (over_labels or are_years or (len(first) > 2 and (is_odd or steps == {1}))):
             return True
-        if all(number.is_integer() for number in numbers) and max(
-            map(max, filter(None, below)), default=1e308
-        ) < min(numbers):
+        if is_odd or (only_whole and len(first) > 1):
             raise InputError(
                 f"Line {i + 1} ({quoted(row, 4)}) could be the column names or the first case. "
                 f"Set `header: {i + 1}` for names, or `header: 0` for none."
@@ -176,10 +210,10 @@ class _Head:
 
 
 def _value(cell: str) -> float:
-    """Roughly: enough to tell whether numbers are in order."""
+    """Roughly: enough to compare numbers."""
     leading = re.search(r"-?[0-9]*[.]?[0-9]+", cell.replace(",", "."))
     return float(leading[0]) if leading else 0.0
 
 
-def _is_series(numbers: Sequence[float]) -> bool:
-    return len({b > a for a, b in pairwise(numbers)}) == 1 and len(set(numbers)) == len(numbers)
+def _are_whole(numbers: Sequence[float]) -> bool:
+    return bool(numbers) and all(map(float.is_integer, numbers))

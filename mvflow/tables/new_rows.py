@@ -24,14 +24,12 @@ def read_new_rows(
     decimal: str | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Every row's values of the variables, not transformed, with NaN for gaps. `options` go to `read_table`."""
+    """Every row's variables, not transformed, with NaN for gaps. `options` go to `read_table`."""
     table = read_table(path, **options)
     try:
         columns = find_columns(variables, table.columns)
     except InputError as error:
-        raise InputError(
-            f"The new rows in '{Path(path).name}' need every variable of the rule. {error}"
-        ) from None
+        raise InputError(f"The new rows in '{Path(path).name}' need every variable of the rule. {error}") from None
     # Skew.Maxis must not stand in for an absent Skew.maxis.
     if len(set(columns)) < len(columns):
         absent = next(name for name in variables if name not in table.columns)
@@ -39,8 +37,6 @@ def read_new_rows(
     reader = NumberReader(table, missing, decimal)
     if id_column not in table.columns:
         used = set(columns)
-        id_column = choose_id(
-            table, {name: infer_role(reader, name)[0] for name in table.columns if name not in used}
-        )
+        id_column = choose_id(table, {name: infer_role(reader, name)[0] for name in table.columns if name not in used})
     values = np.stack([reader.variable(column) for column in columns])
     return pd.DataFrame(values.T, row_index(table, id_column), list(variables), copy=False)

@@ -14,9 +14,10 @@ from mvflow.errors import InputError
 from mvflow.stats.data import LARGEST_VALUE
 from mvflow.tables.columns import tidy
 from mvflow.tables.raw import RawTable
-from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, UNIT, number_pattern
+from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
 
 SAMPLE_ROWS = 2_000
+CODED_VALUE = "(?i)[-+]?([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?|inf)"
 EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,234 and 1.234
 
 
@@ -25,6 +26,7 @@ class Numbers:
     values: np.ndarray  # NaN at gaps and strays
     strays: np.ndarray  # the rows whose cell is neither a finite number nor a gap
     unit: str = ""  # a symbol that every value carried
+    undecided: int | None = None  # a row whose value depends on a decimal mark that nothing shows
 
     @property
     def count(self) -> int:
@@ -39,18 +41,14 @@ class NumberReader:
         self.decimal = decimal
         codes = [tidy(code) for code in missing or []]
         self.gaps = pa.array(sorted(GAPS.union(codes)))
-        self.coded_values = [
-            float(code)
-            for code in codes
-            if re.fullmatch(r"[-+]?([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?|inf)", code, re.I)
-        ]
+        self.coded_values = [float(code) for code in codes if re.fullmatch(CODED_VALUE, code)]
 
     def read(self, name: str) -> Numbers:
         cells = self.table.columns[name]
-        unit = ""
+        unit, undecided = "", None
         if cells.type == pa.string():
             cells = self.without_gaps(cells)
-            numbers, unit = self._parse(name, cells)
+            numbers, unit, undecided = self._parse(name, cells)
         else:
             numbers = cells.cast(pa.float64(), safe=False)
         values = numbers.to_numpy()
@@ -61,82 +59,84 @@ class NumberReader:
             coded = np.isin(values, self.coded_values)
             values = np.where(coded | strays, np.nan, values)
             strays &= ~coded
-        return Numbers(values, np.flatnonzero(strays), unit)
+        return Numbers(values, np.flatnonzero(strays), unit, undecided)
 
     def variable(self, name: str, numbers: Numbers | None = None) -> np.ndarray:
         """A column that must be numbers. True and false count as 1 and 0."""
         numbers = numbers or self.read(name)
+        cells = self.table.columns[name]
+        if numbers.undecided is not None:
+            value = cells[numbers.undecided].as_py()
+            raise InputError(
+                f"Column '{name}' has '{value}' in {self.table.where(numbers.undecided)}, which could be "
+                f"{value.replace(',', '.')} or {re.sub('[.,]', '', value)}. Set `decimal` to '.' or ',', "
+                "whichever is the file's decimal mark, or save the numbers with no thousands separator."
+            )
         if not len(numbers.strays):
             return numbers.values
-        cells = self.table.columns[name]
         if not numbers.count and cells.type == pa.string():
             truth = pc.index_in(pc.utf8_lower(cells), pa.array(["false", "true"]))
             if len(truth) - truth.null_count == len(numbers.strays):
                 return truth.cast(pa.float64()).to_numpy()
         row = int(numbers.strays[0])
         value = str(cells[row].as_py())[:60]
-        others = (
-            f" Nor are {len(numbers.strays) - 1:,} more in that column." if len(numbers.strays) > 1 else ""
-        )
+        others = f" Nor are {len(numbers.strays) - 1:,} more." if len(numbers.strays) > 1 else ""
         raise InputError(
-            f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number.{others} "
-            "Correct it, list it under `missing` if it marks a gap, or `exclude` the column."
+            f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number."
+            f"{others} Correct it, list it under `missing` if it marks a gap, or `exclude` the column."
         )
 
     def without_gaps(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         gaps = pc.is_in(cells, self.gaps)
         return pc.if_else(gaps, pa.scalar(None, pa.string()), cells) if pc.any(gaps).as_py() else cells
 
-    def _parse(self, name: str, cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str]:
-        if self.decimal == "." or (self.decimal is None and self._points_are_decimal):
+    def _parse(self, name: str, cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str, int | None]:
+        if self._points_are_decimal:
             with suppress(pa.ArrowInvalid):
-                return cells.cast(pa.float64()), ""
+                return cells.cast(pa.float64()), "", None
         cells, unit = _without_unit(_in_ascii(cells))
-        mark = self.decimal or self._mark(name, cells)
-        plain = pc.replace_substring_regex(cells, "[, '’]" if mark == "." else "[. '’]", "")
-        plain = pc.replace_substring(plain, ",", ".")
+        mark, undecided = self._mark(name, cells)
+        plain = pc.replace_substring(pc.replace_substring_regex(cells, THOUSANDS[mark], ""), ",", ".")
         plain = pc.if_else(pc.match_substring_regex(cells, number_pattern(mark)), plain, None)
         if unit == "%":  # as a spreadsheet holds it; moving the point in the text keeps the rounding correct
             plain = pc.replace_substring_regex(plain, "^([^eE]*)$", r"\1e-2")
-        return plain.cast(pa.float64()), unit
+        return plain.cast(pa.float64()), unit, undecided
 
-    def _mark(self, name: str, cells: pa.ChunkedArray) -> str:
-        """The column's decimal mark: its own if some value shows it, or else the table's."""
+    def _mark(self, name: str, cells: pa.ChunkedArray) -> tuple[str, int | None]:
+        """The column's decimal mark, and a row that it leaves undecided."""
         votes = _votes(cells)
-        if any(votes.values()):
-            return max(votes, key=votes.__getitem__)
+        own = max(votes, key=votes.__getitem__)
         row = pc.index(pc.match_substring_regex(cells, EITHER_MARK), True).as_py()
         if row < 0:
-            return "."
+            return own, None
+        if self.decimal:
+            return self.decimal, None
         value = cells[row].as_py()
         if "." in value and self._points_are_decimal:
-            return "."
-        if len(self._table_marks) == 1 and self.table.separator:
-            return self._table_marks[0]
-        raise InputError(
-            f"Column '{name}' has '{value}' in {self.table.where(row)}, which could be "
-            f"{value.replace(',', '.')} or {re.sub('[.,]', '', value)}. Set `decimal` to '.' or ',', "
-            "whichever is the file's decimal mark, or save the numbers with no thousands separator."
-        )
+            return ".", None
+        # A sheet's true numbers say nothing about how those stored as text were typed.
+        if self._table_marks == [","] or (self._table_marks == ["."] and self.table.separator):
+            if self._table_marks[0] not in value and not votes[own]:
+                self.table.notes.append(f"In column '{name}', '{value}' was read as {re.sub('[.,]', '', value)}.")
+            return self._table_marks[0], None
+        return own, None if votes[own] else row
 
     @cached_property
     def _table_marks(self) -> list[str]:
-        """The decimal marks that the first rows show beyond doubt."""
+        """The decimal marks that the first rows show beyond doubt, and too often for a slip of the hand."""
         columns = list(self.table.columns.values())
         rows = min(SAMPLE_ROWS, 200_000 // len(columns) + 1)
         chunks = [chunk for column in columns if column.type == pa.string() for chunk in column[:rows].chunks]
         votes = _votes(_in_ascii(pa.chunked_array([pa.concat_arrays(chunks)])))
-        votes["."] += any(pa.types.is_floating(column.type) for column in columns)
-        return [mark for mark, count in votes.items() if count]
+        votes["."] += min(rows, len(self.table)) * sum(pa.types.is_floating(column.type) for column in columns)
+        return [mark for mark, count in votes.items() if count > 0.05 * sum(votes.values())]
 
     @cached_property
     def _points_are_decimal(self) -> bool:
         """Whether 1.234 is what it seems. Files with semicolons come from locales where it may be 1234."""
-        if self.table.separator is None:
-            return True
-        if self.table.separator == ";":
-            return self._table_marks == ["."]
-        return self._table_marks != [","]
+        if self.decimal:
+            return self.decimal == "."
+        return self._table_marks == ["."] if self.table.separator == ";" else "," not in self._table_marks
 
 
 def _votes(cells: pa.ChunkedArray) -> dict[str, int]:
@@ -149,7 +149,7 @@ def _votes(cells: pa.ChunkedArray) -> dict[str, int]:
 
 
 def _in_ascii(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Typeset minus signs, narrow spaces and full-width digits as their plain forms."""
+    """Typeset minus signs and narrow spaces in their plain forms."""
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return cells
     for typeset, plain in [("[−–]", "-"), ("[\xa0\u2009\u202f]", " ")]:

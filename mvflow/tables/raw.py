@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 ROW_LABELS = "(row labels)"
-UNNAMED = "(column {})"
+UNNAMED = "(unnamed column "
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def checked_names(names: Sequence[str]) -> list[str]:
         )
     places: dict[str, int] = {}
     for place, name in enumerate(names, 1):
-        name = name or (ROW_LABELS if place == 1 else UNNAMED.format(place))
+        name = name or (ROW_LABELS if place == 1 else f"{UNNAMED}{place})")
         if name in places:
             raise InputError(
                 f"Columns {places[name]} and {place} are both named '{name}'. Rename one of them, or set "

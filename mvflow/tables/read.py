@@ -46,6 +46,10 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"Cannot read '{path.name}'. {error}") from None
+    except UnicodeError as error:
+        raise InputError(
+            f"Cannot read '{path.name}': {error}. Save it as UTF-8, or set `encoding`, such as cp1252."
+        ) from None
     except (ImportError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own errors for a damaged file

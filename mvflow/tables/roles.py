@@ -1,7 +1,6 @@
 """What each column is: a variable, an ID, or something else, and why."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,80 +8,68 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mvflow.tables.labels import as_text
-from mvflow.tables.numbers import NumberReader, Numbers
+from mvflow.tables.numbers import SAMPLE_ROWS, NumberReader, Numbers
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
+from mvflow.tables.spelling import NUMBER_LIKE
 
-# What R, pandas, SAS and Stata call row labels that they have saved or read back.
-ROW_LABEL_NAMES = {ROW_LABELS, "unnamed: 0", "...1", "row.names", "rownames", "rowname", "obs", "_n", "_n_"}
-NUMBERING = r"( (no|nr|num|number|code|index|label|name|[0-9]+))?"
-ID_NAME = re.compile(
-    r"(.* )?(id|ids|uuid|identifier)( .*)?|(u?subj|subject|sample|patient|case|user|record|row)id"
-)
+# What R and pandas call row labels that they have saved or read back.
+ROW_LABEL_NAMES = {ROW_LABELS, "unnamed: 0", "...1", "row.names", "rownames", "rowname"}
+# These match a name's words in lower case, so that Sample_ID is an ID and lipid is not.
+ID_NAME = re.compile("(.* )?(id|ids|uuid|identifier)( .*)?|(u?subj|subject|sample|patient|case|user|row)id|index")
 COUNTER_NAME = re.compile(
-    f"(?!.*per )(.* )?(row|subject|subj){NUMBERING}|index|(sample|patient|case) (no|nr|number)"
+    "(?!.*per )(.* )?(row|subject|subj)( (no|nr|num|number|code|index|label|name))?"
+    "|(sample|patient|case) (no|nr|number)"
 )
-DATE = "[0-9]{1,4}[-/.]([0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2}|[0-9]{2}[A-Za-z]{3}[0-9]{2}|^[0-9]{1,2}:[0-9]{2}"
+DATE_NAME = re.compile("(.* )?(date|datum|timestamp)|date (of .*|time)")
+DATE = "[0-9][-/.]([0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2}|[0-9]{2}[A-Za-z]{3}[0-9]{2}|^[0-9]{1,2}:[0-9]{2}"
 
 
 @dataclass(frozen=True)
 class Role:
     role: str  # variable, group, id, block, identifier, constant, text, date, empty or excluded
     reason: str
-    doubt: str = ""  # why the user should check it
+    doubt: str = ""  # what the user should check, as a sentence about the column
+
+    @property
+    def is_set(self) -> bool:
+        """Whether a setting gave the role. Its reason then names the setting."""
+        return "`" in self.reason
 
 
-VARIABLE = Role("variable", "numbers")
+NAMED_ID = Role("identifier", "named like an ID")
+ROW_NAMES = Role("identifier", "row labels")
+COUNTER = Role("identifier", "numbers the rows in order")
+PADDED = Role("identifier", "codes with leading zeros")
+TEXT = Role("text", "text")
+DATES = Role("date", "dates or times")
+EMPTY = Role("empty", "no values")
 
 
-def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers | None]:
-    """The role of a column that no setting names, and its numbers if it is a variable."""
-    table = reader.table
-    cells = table.columns[name]
-    if name.casefold() in ROW_LABEL_NAMES and (name.casefold() != "obs" or _is_first(table, name)):
-        return _unless_empty(reader, name, Role("identifier", "row labels")), None
-    if ID_NAME.fullmatch(words := _words(name)):
-        return Role("identifier", "named like an ID"), None
-    if re.fullmatch(UNNAMED.replace("(", "[(]").replace(")", "[)]").format("[0-9]+"), name):
-        return _unless_empty(reader, name, Role("excluded", "no name")), None
-    if name in table.categories:
-        return Role("text", "categories"), None
-
+def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
+    """The role of a column that no setting names, and its numbers."""
     numbers = reader.read(name)
-    count, strays = numbers.count, len(numbers.strays)
-    if not count and not strays:
-        return Role("empty", "no values"), None
-    if COUNTER_NAME.fullmatch(words) and (name.casefold() == "index" or not np.any(numbers.values % 1 > 0)):
-        return Role("identifier", "named like an ID"), None
-    if count < strays:
-        return _text_role(as_text(cells), count, strays), None
-    if _is_sequence(numbers.values):
-        return Role("identifier", "numbers the rows in order"), None
-    if _is_padded(cells):
-        return Role("identifier", "codes with leading zeros"), None
-    if (
-        _is_first(table, name)
-        and count > 20
-        and np.all(np.diff(numbers.values) > 0)
-        and not np.any(numbers.values % 1)
-    ):
-        return Role(
-            "variable", "numbers", "it holds whole numbers that rise from row to row, as IDs do"
-        ), numbers
-    return (Role("variable", f"numbers in {numbers.unit}") if numbers.unit else VARIABLE), numbers
+    if not numbers.count and not len(numbers.strays):
+        return EMPTY, numbers
+    if name in reader.table.categories and not ID_NAME.fullmatch(_words(name)):
+        return Role("text", "categories"), numbers
+    cells = reader.table.columns[name]
+    is_first = name == next(iter(reader.table.columns))
+    role = _role_by_name(name, numbers) or _text_role(cells, numbers) or _number_role(name, cells, numbers, is_first)
+    return role, numbers
 
 
 def choose_id(table: RawTable, roles: dict[str, Role]) -> str | None:
     """The column that best tells the rows apart: a named ID, then row labels, then names, then a counter."""
 
-    def having(*reasons: str) -> Iterable[str]:
-        return (name for name, role in roles.items() if role.reason in reasons)
+    def having(role: Role) -> list[str]:
+        return [name for name in roles if roles[name] == role]
 
     ranked = [
-        *having("named like an ID"),
-        *having("codes with leading zeros"),
-        *(name for name in having("row labels") if not _counts_from_one(table.columns[name])),
-        *(name for name in having("text") if name in list(roles)[:2]),
-        *having("numbers the rows in order"),
+        *having(NAMED_ID),
+        *having(PADDED),
+        *(name for name in having(ROW_NAMES) if not _counts_from_one(table.columns[name])),
+        *(name for name in list(roles)[:2] if roles[name] == TEXT),
+        *having(COUNTER),
     ]
     for name in ranked:
         if pc.count_distinct(table.columns[name]).as_py() > 0.9 * len(table):
@@ -96,17 +83,58 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def _is_first(table: RawTable, name: str) -> bool:
-    return name == next(iter(table.columns))
+def _role_by_name(name: str, numbers: Numbers) -> Role | None:
+    words = _words(name)
+    if name.casefold() in ROW_LABEL_NAMES:
+        return ROW_NAMES
+    if name.startswith(UNNAMED):
+        return Role("excluded", "no name", "is not used. If it is a variable, give it a name." if numbers.count else "")
+    if ID_NAME.fullmatch(words) or (COUNTER_NAME.fullmatch(words) and _is_whole(numbers.values)):
+        return NAMED_ID
+    return DATES if DATE_NAME.fullmatch(words) else None
 
 
-def _unless_empty(reader: NumberReader, name: str, role: Role) -> Role:
-    cells = reader.without_gaps(as_text(reader.table.columns[name]))
-    return Role("empty", "no values") if cells.null_count == len(cells) else role
+def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
+    """None for a column of numbers, also if some are faulty: those must stop the run, not lose the column."""
+    if not len(numbers.strays) or cells.type != pa.string():
+        return None
+    strays = cells.take(numbers.strays[:: len(numbers.strays) // SAMPLE_ROWS + 1])
+    numeric = numbers.count / (numbers.count + len(numbers.strays))
+
+    def share(pattern: str) -> float:
+        return (1 - numeric) * pc.mean(pc.match_substring_regex(strays, pattern)).as_py()
+
+    if share(DATE) > 0.5:
+        return DATES
+    if share("(?i)^(true|false)$") == 1:
+        return Role("text", "true or false")
+    number_like = numeric + share(f"^{NUMBER_LIKE}$")
+    is_codes = number_like < 0.9 and pc.count_distinct(strays).as_py() > 10  # such as ticket numbers
+    if numeric and number_like >= 0.5 and not is_codes:
+        return None
+    if number_like > (0.1 if numeric else 0.9):
+        remedy = "If it is a variable, correct the others or list them under `missing`."
+        return Role("text", "text and numbers", f"is not used: only {numeric:.0%} of its values are numbers. {remedy}")
+    return TEXT
 
 
-def _is_sequence(values: np.ndarray) -> bool:
-    return len(values) > 2 and values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
+def _number_role(name: str, cells: pa.ChunkedArray, numbers: Numbers, is_first: bool) -> Role:
+    values = numbers.values
+    if len(values) > 2 and values[0] in (0, 1) and np.all(np.diff(values) == 1):
+        return COUNTER
+    if _is_padded(cells):
+        return PADDED
+    if is_first and _is_whole(values) and np.all(np.diff(values) > 0):
+        if name in ("Obs", "#", "No", "No.", "Nr", "Nr."):  # a count with some rows taken out
+            return COUNTER
+        if len(values) > 20:
+            doubt = "is used as a variable, but its whole numbers rise from row to row. If it is an ID, set `id`."
+            return Role("variable", "numbers", doubt)
+    return Role("variable", f"numbers in {numbers.unit}" if numbers.unit else "numbers")
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    return not np.any(values > np.floor(values))
 
 
 def _counts_from_one(cells: pa.ChunkedArray) -> bool:
@@ -119,20 +147,3 @@ def _is_padded(cells: pa.ChunkedArray) -> bool:
         return False
     same_length = pc.match_substring_regex(cells, f"^[0-9]{{{len(cells[0].as_py())}}}$")
     return bool(pc.all(same_length).as_py() and pc.any(pc.starts_with(cells, "0")).as_py())
-
-
-def _text_role(cells: pa.ChunkedArray, numbers: int, strays: int) -> Role:
-    def share(pattern: str) -> float:
-        return pc.sum(pc.match_substring_regex(cells, pattern)).as_py() / (numbers + strays)
-
-    if share(DATE) > 0.5:
-        return Role("date", "dates or times")
-    if share("(?i)^(true|false)$") == 1:
-        return Role("text", "true or false")
-    if share("^[-+<>≤≥~($€£ ]*[0-9]+([.,][0-9]|$| ?%)|^[<>≤≥]") > 0.1:
-        return Role(
-            "text",
-            "text and numbers",
-            f"only {numbers:,} of its {numbers + strays:,} values are plain numbers",
-        )
-    return Role("text", "text")

@@ -7,16 +7,18 @@ GAPS = frozenset(
     + [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"]  # Stata and SAS
 )
 
+THOUSANDS = {".": "[, '’]", ",": "[. '’]"}  # by decimal mark
 CURRENCY = "[$€£¥₹]"
 UNIT = f"(?: ?(?:%|°[CF]?|{CURRENCY})| [A-Za-zµμ][A-Za-zµμ/²³]{{0,7}})"
 
-# Anything that a person would take for a number, in any locale.
-NUMBER_LIKE = f"[-+−–]?{CURRENCY}? ?[-+−–]?[.,]?[0-9][0-9.,'’ \xa0\u202f]*(?:[eE][-+−]?[0-9]+)?{UNIT}?"
+# Anything that a person would take for a number, in any locale, also with a mark such as <0.01 or (5).
+_DIGITS = "[.,]?[0-9][0-9.,'’ \xa0\u202f]*(?:[eE][-+−]?[0-9]+)?"
+NUMBER_LIKE = f"[<>≤≥~(]?=?[-+−–]?{CURRENCY}? ?[-+−–]?{_DIGITS}{UNIT}?[-)*]?"
 
 
 def number_pattern(decimal: str) -> str:
-    """A number with this decimal mark. Thousands may be set off by the other mark, a space or an apostrophe."""
+    """A number with this decimal mark. The other mark, a space or an apostrophe may set off thousands."""
     mark = f"[{decimal}]"
-    thousands = "[, '’]" if decimal == "." else "[. '’]"
+    thousands = THOUSANDS[decimal]
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{2}})*{thousands}[0-9]{{3}})+)"
     return f"^[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?$"

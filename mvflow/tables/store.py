@@ -27,18 +27,13 @@ def save_clean(table: CleanTable, path: Path) -> None:
     """One Parquet file: the IDs, the labels and the variables, with the unlabelled rows last."""
     index = table.x.index.append(table.unlabelled.index) if len(table.unlabelled) else table.x.index
     spare = len(table.unlabelled)
-    labels = {
-        role: column
-        for role, column in [("group", table.groups), ("block", table.blocks)]
-        if column is not None
-    }
+    labels = {role: column for role, column in [("group", table.groups), ("block", table.blocks)] if column is not None}
     columns = [pa.array(index)]
     for column in labels.values():
         text = pa.array(column.array).cast(pa.string())
         columns.append(pa.chunked_array([text, pa.nulls(spare, pa.string())]))
     columns += [
-        pa.chunked_array(parts)
-        for parts in zip(table.x.to_numpy().T, table.unlabelled.to_numpy().T, strict=True)
+        pa.chunked_array(parts) for parts in zip(table.x.to_numpy().T, table.unlabelled.to_numpy().T, strict=True)
     ]
     about = {
         "index": table.x.index.name,

@@ -53,7 +53,5 @@ def _text(cell: object, joint: str) -> str:
 
 def _inert(texts: pa.Array) -> pa.Array:
     """An apostrophe before anything that could be a formula makes a spreadsheet show it as text."""
-    live = pc.and_not(
-        pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, SIGNED_NUMBER)
-    )
+    live = pc.and_not(pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, SIGNED_NUMBER))
     return pc.if_else(live, pc.utf8_replace_slice(texts, 0, 0, "'"), texts) if pc.any(live).as_py() else texts

@@ -1,0 +1,102 @@
+import pandas as pd
+import pyreadstat
+import pytest
+
+from mvflow import InputError
+from mvflow.tables.read import column_names, read_table
+from tests.datasets import from_r, require_r
+
+WRITERS = {
+    "xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
+    "parquet": lambda frame, path: frame.to_parquet(path),
+    "dta": pyreadstat.write_dta,
+    "sav": pyreadstat.write_sav,
+    "xpt": pyreadstat.write_xport,
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_each_format_gives_the_same_table(assert_reads_as, tmp_path, table, suffix):
+    table = table.rename(columns={"Größe": "size"})
+    path = tmp_path / f"table.{suffix}"
+    WRITERS[suffix](table.assign(id=[7.0 * i for i in range(8)], seen=pd.Timestamp("2024-01-05")), path)
+    result = assert_reads_as(path, table)
+    assert result.table.x.index[:2].tolist() == ["0", "7"]
+    assert result.roles["seen"] == "date"
+    assert column_names(path) == list(result.roles)
+
+
+@pytest.mark.parametrize("suffix", [*WRITERS, "rds", "sas7bdat", "csv.gz"])
+def test_a_damaged_file_is_named(saved, suffix):
+    with pytest.raises(InputError, match=f"Cannot read 'table.{suffix}'"):
+        read_table(saved("a,b\n1,2\n", f"table.{suffix}"))
+
+
+def test_sheets(assert_reads_as, run, tmp_path, table):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["Birds of the bay"]}).to_excel(book, sheet_name="About", index=False)
+        table.to_excel(book, sheet_name="All", index=False)
+        table[:5].to_excel(book, sheet_name="2024", index=False)
+    assert "Read the sheet 'All'" in assert_reads_as(path, table).notes
+    assert_reads_as(path, table[:5], sheet="2024")
+    assert_reads_as(path, table[:5], sheet="3")
+    with pytest.raises(InputError, match="Did you mean 'All'"):
+        run(path, sheet="Al")
+
+
+def test_a_sheet_s_numbers_keep_their_value_beside_text_with_decimal_commas(run, tmp_path):
+    frame = pd.DataFrame({"a": [1.234, 2.345, 3.456], "b": ["0,5", "1,25", "3"]})
+    frame.to_excel(tmp_path / "book.xlsx", index=False)
+    assert run(tmp_path / "book.xlsx").table.x.to_dict("list") == {
+        "a": [1.234, 2.345, 3.456],
+        "b": [0.5, 1.25, 3],
+    }
+
+
+def test_a_merged_cell_labels_all_its_rows(run, tmp_path):
+    index = pd.MultiIndex.from_product([["a", "b"], ["u", "v", "w"]], names=["kind", "site"])
+    pd.DataFrame({"x": [1.5, 2, 4, 3, 9, 7]}, index).to_excel(tmp_path / "book.xlsx", startcol=1)
+    assert run(tmp_path / "book.xlsx", group="kind").table.groups.tolist() == list("aaabbb")
+
+
+def test_value_labels_name_the_groups_and_are_no_variable(run, tmp_path):
+    frame = pd.DataFrame({"x": [1.5, 2, 4, 3], "arm": [1, 2, 1, 2], "sex": [1, 1, 2, 2]})
+    labels = {"arm": {1: "drug", 2: "placebo"}, "sex": {1: "f", 2: "m"}}
+    pyreadstat.write_sav(frame, tmp_path / "trial.sav", variable_value_labels=labels)
+    summary = run(tmp_path / "trial.sav", group="arm").summary
+    assert (summary["variables"], summary["groups"]) == (["x"], {"drug": 2, "placebo": 2})
+
+
+def test_parquet_keeps_its_index_and_its_gaps(run, tmp_path, table):
+    table = table.astype({"mass": "Int64", "kind": "category"}).set_axis(list("abcdefgh"))
+    table.loc["b", "mass"] = table.loc["c", "kind"] = None
+    table.to_parquet(tmp_path / "table.parquet")
+    result = run(tmp_path / "table.parquet", group="kind")
+    assert (result.table.x.index.tolist(), result.table.unlabelled.index.tolist()) == (list("adefgh"), ["c"])
+
+
+@pytest.mark.parametrize("writer", ["write.csv", "write.csv2", "write.table", "saveRDS"])
+def test_tables_as_r_writes_them(run, tmp_path, writer):
+    path = tmp_path / ("table.rds" if writer == "saveRDS" else "table.txt")
+    r = require_r().r
+    r[writer](r("datasets::penguins"), str(path))
+    expected = from_r("datasets", "penguins").dropna()
+    result = run(path, group="sex")
+    assert result.table.x.to_dict("list") == expected.select_dtypes("number").to_dict("list")
+    assert result.table.groups.tolist() == expected["sex"].tolist()
+    assert result.table.x.index.tolist() == (expected.index + 1).tolist()
+
+    r[writer](r("as.matrix(datasets::mtcars)"), str(path))
+    x = run(path).table.x
+    assert x.to_dict("list") == from_r("datasets", "mtcars").to_dict("list")
+    assert x.index[0] == "Mazda RX4"
+
+
+def test_dates_and_factors_of_an_rds_file_are_no_variables(run, tmp_path):
+    r = require_r().r
+    frame = r("""data.frame(x = c(1.5, 2, 4), day = as.Date("2024-01-05") + c(0, NA, 9), dose = factor(c(5, 10, 5)),
+        at = as.POSIXct("2024-01-05", tz = "UTC") + 1:3, ok = c(TRUE, NA, FALSE), y = ts(c(4, 1, 3), 1990))""")
+    r["saveRDS"](frame, str(tmp_path / "table.rds"))
+    roles = run(tmp_path / "table.rds").roles
+    assert roles == {"x": "variable", "day": "date", "dose": "text", "at": "date", "ok": "text", "y": "variable"}
