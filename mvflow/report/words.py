@@ -1,15 +1,106 @@
 """What the page, the figures and the terminal call things, and how they write numbers."""
 
-SCHEMES = {
-    "apparent": "apparent",
-    "loo": "leave-one-out",
-    "kfold": "k-fold",
-    "holdout": "holdout",
-    "nested": "nested",
-}
+import math
+from collections.abc import Iterable, Sequence
+
+FITS = ("classical", "robust")
+SCHEMES = {"apparent": "apparent", "loo": "leave-one-out", "kfold": "k-fold", "holdout": "holdout"}
+# The scheme to quote when there is room for one. Every rule has k-fold, on the same folds.
+PREFERRED_SCHEMES = ("kfold", "loo", "holdout", "apparent")
+ABSENT = "–"
+MINUS = "−"
+
+Number = float | str | None  # as in JSON, or a cell of a CSV file
 
 
-def rule_title(rule: str) -> str:
-    """`robust_lda` as "Robust LDA"."""
-    words = " ".join(word.upper() if word in ("lda", "qda") else word for word in rule.split("_"))
-    return words[0].upper() + words[1:]
+def rule_name(rule: str) -> str:
+    """`robust_lda` as "robust LDA"."""
+    return " ".join(word.upper() if word in ("lda", "qda") else word for word in rule.split("_"))
+
+
+def search_name(rule: str, direction: str) -> str:
+    return f"{capital(rule_name(rule))}, {direction}"
+
+
+def scheme_name(scheme: str, folds: int) -> str:
+    return f"{folds}-fold" if scheme == "kfold" else SCHEMES[scheme]
+
+
+def preferred_scheme(schemes: Iterable[str]) -> str:
+    return min(schemes, key=PREFERRED_SCHEMES.index)
+
+
+def priors_name(priors: str) -> str:
+    names = {"none": "no priors", "given": "the given priors", "sample proportions": "sample proportions"}
+    return names.get(priors, f"{priors} priors")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def clip(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """a, b and c; or a, b and 3 more."""
+    shown = [str(item) for item in items]
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def names(items: Iterable[str], most: int = 12) -> str:
+    """A list of the user's own labels, which may be of any length."""
+    return listed(map(clip, items), most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: Number) -> str:
+    """To one decimal, with more where that would pass for exactly none or all."""
+    if share is None or share == "":
+        return ABSENT
+    value, decimals = 100 * float(share), 1
+    while decimals < 5 and 0 < value < 100 and round(value, decimals) in (0, 100):
+        decimals += 1
+    return f"{value:.{decimals}f}%"
+
+
+def level(share: float) -> str:
+    """A setting such as 0.9, as "90%"."""
+    return f"{100 * share:g}%"
+
+
+def interval(low: Number, high: Number) -> str:
+    return f"{percent(low)[:-1]}–{percent(high)}"
+
+
+def whole(value: Number) -> str:
+    return ABSENT if value is None or value == "" else f"{round(float(value)):,}"
+
+
+def fixed(value: Number, decimals: int = 3) -> str:
+    if value is None or value == "":
+        return ABSENT
+    return f"{float(value):z.{decimals}f}".replace("-", MINUS).replace("inf", "∞")
+
+
+def p_value(value: Number) -> str:
+    return "<0.0001" if value not in (None, "") and float(value or 0) < 0.0001 else fixed(value, 4)
+
+
+def aligned(values: Sequence[Number]) -> list[str]:
+    """A column's numbers with the same decimals: four digits for a typical one, and two or more for any."""
+    numbers = [None if value is None or value == "" else float(value) for value in values]
+    powers = sorted(math.floor(math.log10(abs(x))) for x in numbers if x and math.isfinite(x))
+    decimals = min(max(3 - powers[len(powers) // 2], 1 - powers[0], 0), 6) if powers else 0
+    return [
+        f"{x:.2e}".replace("-", MINUS)
+        if x and math.isfinite(x) and not 10 ** (1 - decimals) <= abs(x) < 1e10
+        else fixed(x, decimals)
+        for x in numbers
+    ]

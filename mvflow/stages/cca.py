@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError, quoted
-from mvflow.stages.inputs import Inputs, load_inputs, without_redundant
+from mvflow.report.figures.cca import pairs_plot, structure_plot
+from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.cca import CCA, fit_cca
 
@@ -29,9 +30,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for name, fit in fits.items():
         _write(name, fit, out)
         pairs = zip("xy", variates[name], strict=True)
-        out.table(
-            f"{name}_variates", data.labelled(pd.concat([v.add_prefix(f"{b}_") for b, v in pairs], axis=1))
-        )
+        out.table(f"{name}_variates", data.labelled(pd.concat([v.add_prefix(f"{b}_") for b, v in pairs], axis=1)))
     if "classical" in fits and fits["classical"].within_correlations is None and len(joined.groups) > 1:
         out.unavailable(
             "Within-group CCA",
@@ -39,7 +38,10 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
             "is constant within the groups. Use fewer variables in `cca`.",
         )
     if fits:
-        _draw(data, fits, variates, out)
+        out.details["blocks"] = {"x": x.tolist(), "y": y.tolist()}
+        correlations = {name: fit.correlations for name, fit in fits.items()}
+        out.figure("pairs", pairs_plot(variates, correlations, data.clean.groups))
+        out.figure("structure", structure_plot({name: fit.structure for name, fit in fits.items()}))
 
 
 def _write(name: str, fit: CCA, out: Results) -> None:
@@ -56,7 +58,3 @@ def _write(name: str, fit: CCA, out: Results) -> None:
     out.table(f"{name}_structure", fit.structure)
     out.table(f"{name}_cross_structure", fit.cross_structure)
     out.table(f"{name}_redundancy", fit.redundancy.rename_axis("pair"))
-
-
-def _draw(data: Inputs, fits: dict[str, CCA], variates: Any, out: Results) -> None:
-    pass

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mvflow.errors import quoted
+from mvflow.report.figures.regions import simulation_plot
 from mvflow.stages.results import Results, read_record
 from mvflow.stats.coverage import simulate_coverage
 from mvflow.stats.regions import KINDS
@@ -33,3 +34,4 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     if tables:
         table = pd.concat(tables, names=["distribution"]).rename(columns={"trials": "samples"})
         out.table("coverage", table)
+        out.figure("coverage", simulation_plot(tables, settings["alpha"]))

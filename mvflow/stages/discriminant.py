@@ -9,8 +9,9 @@ import pandas as pd
 
 from mvflow.errors import UnavailableError
 from mvflow.stages.classify import confusion_counts, describe_priors, error_row, publish, rule_settings
-from mvflow.stages.inputs import Inputs, load_inputs
+from mvflow.stages.inputs import load_inputs
 from mvflow.stages.results import Results
+from mvflow.stages.rule_figures import draw_errors, draw_rules
 from mvflow.stats.advice import too_few_in_groups
 from mvflow.stats.allocation import allocate_all
 from mvflow.stats.discriminant.base import Rule
@@ -62,8 +63,9 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     }
     if errors:
         _write_errors(errors, out)
+        draw_errors(errors, sample, out)
     if rules:
-        _draw(data, sample, rules, errors, settings, out)
+        draw_rules(data, sample, rules, settings, out)
 
 
 def _validate(rules: dict[str, Rule], sample: Sample, settings: Mapping[str, Any], out: Results) -> Errors:
@@ -80,33 +82,14 @@ def _validate(rules: dict[str, Rule], sample: Sample, settings: Mapping[str, Any
                 out.unavailable(f"The {name} error of {of}", str(outcome))
             else:
                 errors[of, name] = summarize(name, method, sample, outcome)
-    return {
-        (of, name): errors[of, name] for of in rules for name in settings["schemes"] if (of, name) in errors
-    }
+    return {(of, name): errors[of, name] for of in rules for name in settings["schemes"] if (of, name) in errors}
 
 
 def _write_errors(errors: Errors, out: Results) -> None:
     keys = ["rule", "scheme"]
     for (rule, scheme), error in errors.items():
         out.summary.setdefault("discriminant", {}).setdefault(rule, {})[scheme] = error.rate
-    rows = [
-        error_row(error) | {"priors": out.summary["rules"][of]["priors"]} for (of, _), error in errors.items()
-    ]
+    rows = [error_row(error) | {"priors": out.summary["rules"][of]["priors"]} for (of, _), error in errors.items()]
     out.table("errors", pd.DataFrame(rows, pd.MultiIndex.from_tuples(errors, names=keys)))
-    out.table(
-        "errors_by_group", pd.concat({key: error.by_group for key, error in errors.items()}, names=keys)
-    )
-    out.table(
-        "confusion", pd.concat({key: confusion_counts(error) for key, error in errors.items()}, names=keys)
-    )
-
-
-def _draw(
-    data: Inputs,
-    sample: Sample,
-    rules: dict[str, Rule],
-    errors: Errors,
-    settings: Mapping[str, Any],
-    out: Results,
-) -> None:
-    pass
+    out.table("errors_by_group", pd.concat({key: error.by_group for key, error in errors.items()}, names=keys))
+    out.table("confusion", pd.concat({key: confusion_counts(error) for key, error in errors.items()}, names=keys))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mvflow.report.figures.pca import loadings_plot, scores_plot, scree_plot
 from mvflow.stages.inputs import Inputs, load_inputs
 from mvflow.stages.results import Results
 from mvflow.stats.advice import too_few_rows
@@ -25,7 +26,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         fits["robust"] = fit_pca(table, support, data.estimator, settings["scale"])
     for name, fit in fits.items():
         _write(data, name, fit, settings["threshold"], out)
-        out.advise(name, too_few_rows(*table.x.shape, ADVISED_ROWS[name], f"{name.capitalize()} PCA"))
+        out.advise(name, too_few_rows(len(table.x), len(table.names), ADVISED_ROWS[name], f"{name.capitalize()} PCA"))
     if len(fits) == 2:
         _write_agreement(fits["classical"], fits["robust"], out)
     if fits:
@@ -52,9 +53,7 @@ def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) ->
 
 
 def _write_agreement(classical: PCA, robust: PCA, out: Results) -> None:
-    table = classical.agreement(robust).set_axis(
-        ["classical_eigenvalue", "robust_eigenvalue", "cosine"], axis=1
-    )
+    table = classical.agreement(robust).set_axis(["classical_eigenvalue", "robust_eigenvalue", "cosine"], axis=1)
     out.table("agreement", table.rename_axis("component"))
     eigenvalues = table.to_numpy()[:, :2].T
     if np.ptp(eigenvalues, axis=1).all():
@@ -62,4 +61,10 @@ def _write_agreement(classical: PCA, robust: PCA, out: Results) -> None:
 
 
 def _draw(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) -> None:
-    pass
+    out.figure("scree", scree_plot({name: fit.sdev for name, fit in fits.items()}, threshold))
+    out.figure("loadings", loadings_plot({name: fit.rotation for name, fit in fits.items()}))
+    scores = {}
+    for name, fit in fits.items():
+        titles = [f"{component} ({share:.0%})" for component, share in fit.importance.iloc[1, :2].items()]
+        scores[name] = fit.scores.iloc[:, :2].set_axis(titles, axis=1)
+    out.figure("scores", scores_plot(scores, data.clean.groups))

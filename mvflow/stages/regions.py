@@ -10,6 +10,7 @@ import pandas as pd
 
 from mvflow.errors import UnavailableError, quoted
 from mvflow.stages.inputs import Inputs, load_inputs
+from mvflow.stages.region_figures import draw
 from mvflow.stages.results import Results
 from mvflow.stats.advice import too_few_in_groups
 from mvflow.stats.coverage import held_out_coverage
@@ -35,7 +36,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for kind, factor in ADVISED_ROWS.items():
         if any(kind in kinds for kinds in regions.values()):
             out.advise(kind, too_few_in_groups(sample, factor, f"The {kind} region"))
-    _draw(data, regions, coverage, settings, out)
+    draw(data, coverage, settings, out)
 
 
 def _fit(sample: Sample, alpha: float, estimator: str) -> tuple[Regions, list[tuple[str, UnavailableError]]]:
@@ -78,15 +79,11 @@ def _write_regions(data: Inputs, regions: Regions, out: Results) -> None:
     out.summary["regions"] = summary
     tables = {group: pd.DataFrame.from_dict(kinds, orient="index") for group, kinds in summary.items()}
     out.table("regions", pd.concat(tables, names=["group", "kind"]))
-    members = {
-        kind: pd.arrays.BooleanArray(inside[kind], absent[kind]) for kind in KINDS if not absent[kind].all()
-    }
+    members = {kind: pd.arrays.BooleanArray(inside[kind], absent[kind]) for kind in KINDS if not absent[kind].all()}
     out.table("membership", data.labelled(pd.DataFrame(members)))
 
 
-def _write_coverage(
-    data: Inputs, regions: Regions, alpha: float, seed: int, out: Results
-) -> pd.DataFrame | None:
+def _write_coverage(data: Inputs, regions: Regions, alpha: float, seed: int, out: Results) -> dict[str, pd.DataFrame]:
     sample, tables = data.stored, {}
     for j, kinds in regions.items():
         log.info("held-out coverage: group %d of %d", j + 1, len(sample.groups))
@@ -97,14 +94,6 @@ def _write_coverage(
                 out.summary["regions"][sample.groups[j]][kind]["held_out_coverage"] = share
             if len(table):
                 tables[sample.groups[j]] = table.rename(columns={"trials": "rows"})
-    if not tables:
-        return None
-    coverage = pd.concat(tables, names=["group"])
-    out.table("coverage", coverage)
-    return coverage
-
-
-def _draw(
-    data: Inputs, regions: Regions, coverage: pd.DataFrame | None, settings: Mapping[str, Any], out: Results
-) -> None:
-    pass
+    if tables:
+        out.table("coverage", pd.concat(tables, names=["group"]))
+    return tables

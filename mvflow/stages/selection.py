@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from mvflow.errors import quoted
+from mvflow.report.figures.selection import frequency_plot, paths_plot
+from mvflow.report.words import search_name
 from mvflow.stages.classify import confusion_counts, describe_priors, error_row, publish, rule_settings
 from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
@@ -45,7 +47,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
                     out,
                 )
                 selections[rule, direction] = selection
-                summary = {
+                summary: dict[str, Any] = {
                     "selected": selection.selected,
                     "criterion": selection.criterion,
                     "priors": describe_priors(plan.method, settings["priors"]),
@@ -58,6 +60,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
                         summary |= {"nested": error.rate, "nested_weighted": error.weighted_rate}
     if selections:
         _write_paths(selections, out)
+        _draw(selections, nested, settings["weights"] == "priors", out)
     if nested:
         _write_nested(nested, out)
 
@@ -83,11 +86,20 @@ def _write_paths(selections: dict[tuple[str, str], Selection], out: Results) -> 
 def _write_nested(nested: dict[tuple[str, str], NestedError], out: Results) -> None:
     rows = [error_row(error) for error in nested.values()]
     out.table("nested", pd.DataFrame(rows, pd.MultiIndex.from_tuples(nested, names=KEYS)))
-    out.table(
-        "nested_by_group", pd.concat({key: error.by_group for key, error in nested.items()}, names=KEYS)
-    )
-    out.table(
-        "nested_confusion", pd.concat({key: confusion_counts(e) for key, e in nested.items()}, names=KEYS)
-    )
+    out.table("nested_by_group", pd.concat({key: error.by_group for key, error in nested.items()}, names=KEYS))
+    out.table("nested_confusion", pd.concat({key: confusion_counts(e) for key, e in nested.items()}, names=KEYS))
     frequency = pd.concat({key: error.frequency for key, error in nested.items()}, names=[*KEYS, "variable"])
     out.table("frequency", frequency.to_frame())
+
+
+def _draw(
+    selections: dict[tuple[str, str], Selection],
+    nested: dict[tuple[str, str], NestedError],
+    weighted: bool,
+    out: Results,
+) -> None:
+    paths = {search_name(*key): selection.path for key, selection in selections.items()}
+    errors = {search_name(*key): error.weighted_rate if weighted else error.rate for key, error in nested.items()}
+    out.figure("paths", paths_plot(paths, errors, "Weighted error rate" if weighted else "Overall error rate"))
+    if nested:
+        out.figure("frequency", frequency_plot({search_name(*key): e.frequency for key, e in nested.items()}))

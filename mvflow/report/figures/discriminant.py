@@ -45,7 +45,7 @@ from mvflow.report.figures.style import (
     shorten,
     text_width,
 )
-from mvflow.report.words import SCHEMES, rule_title
+from mvflow.report.words import capital, rule_name, scheme_name
 
 SCHEME_STYLES: dict[str, Style] = {
     "apparent": {"color": GREY, "marker": "o", "mfc": "white", "mew": 0.9},  # hollow: not to be relied on
@@ -62,15 +62,15 @@ def axes_plot(scores: Mapping[str, pd.DataFrame], groups: pd.Series) -> Figure:
     return scatter_figure(first_two(scores), groups)
 
 
-def errors_plot(errors: pd.DataFrame, baseline: float) -> Figure:
+def errors_plot(errors: pd.DataFrame, baseline: float, folds: int = 10) -> Figure:
     """Overall error rates from a table with the columns `rule`, `scheme`, `rate`, `low` and `high`.
 
     `baseline` is the overall rate of always choosing the largest group.
     """
     rules = list(errors["rule"].unique())
     schemes = [scheme for scheme in SCHEME_STYLES if scheme in set(errors["scheme"])]
-    labels, room = row_labels([rule_title(rule) for rule in rules])
-    key = [(SCHEMES[scheme].capitalize(), SCHEME_STYLES[scheme] | {"ls": "-"}) for scheme in schemes]
+    labels, room = row_labels([capital(rule_name(rule)) for rule in rules])
+    key = [(capital(scheme_name(scheme, folds)), SCHEME_STYLES[scheme] | {"ls": "-"}) for scheme in schemes]
     near = baseline < 2 * errors["high"].max()  # a far baseline would squeeze the intervals together
     about = f"Always choosing the largest group errs on {baseline:.1%} of the rows"
     figure, (axes,) = panels(
@@ -162,9 +162,7 @@ def density_plot(densities: pd.DataFrame) -> Figure:
     return figure
 
 
-def response_plot(
-    esp: np.ndarray, positive: np.ndarray, slices: pd.DataFrame, labels: tuple[str, str]
-) -> Figure:
+def response_plot(esp: np.ndarray, positive: np.ndarray, slices: pd.DataFrame, labels: tuple[str, str]) -> Figure:
     """The logistic response plot, from each row's ESP and whether it is in group 1.
 
     `slices` has each slice's `low` and `high` ESP and its `observed` share. `labels` name groups 0 and 1.
@@ -205,6 +203,6 @@ def _confusion_cells(axes: Axes, counts: np.ndarray, totals: np.ndarray, cell: f
     axes.plot(np.append(along, across), np.append(across, along), color=FAINT, lw=0.5, clip_on=False)
     points = min(SMALL, SMALL * (cell - 0.03) / text_width(str(counts.max())))
     if points >= 4.5:
-        for i, j, dark in zip(actual, predicted, right & (strength > 0.65), strict=True):
+        for i, j, dark in zip(actual.tolist(), predicted.tolist(), right & (strength > 0.65), strict=True):
             look: Style = {"size": round(points, 1), "color": "white" if dark else INK}
             axes.text(j, i, str(counts[i, j]), ha="center", va="center_baseline", **look)

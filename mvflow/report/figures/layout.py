@@ -62,7 +62,7 @@ def panels(
         axes = figure.add_axes((x / WIDTH, y / total, width / WIDTH, height / total))
         axes.set_title(shorten(title, width + 0.1, 9.5))
         axes.xaxis.set_major_locator(MaxNLocator(max(3, min(7, int(width * 2))), steps=STEPS))
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=STEPS))
+        axes.yaxis.set_major_locator(MaxNLocator(6 if height > 1.5 else 4, steps=STEPS))
         axes.xaxis.set_label_coords(0.5, -0.25 / height)
         axes.yaxis.set_label_coords(-0.41 / width, 0.5)
         grid.append(axes)

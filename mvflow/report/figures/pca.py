@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from mvflow.report.figures.bars import variable_bars
 from mvflow.report.figures.layout import STEPS, as_percent, name_axes, panels, showing
 from mvflow.report.figures.points import first_two, scatter_figure
-from mvflow.report.figures.style import DASHES, GREY, fit_style
+from mvflow.report.figures.style import DASHES, GREY, Style, fit_style
 
 MAX_COMPONENTS = 100
 
@@ -19,8 +19,8 @@ def scree_plot(sdev: Mapping[str, pd.Series], threshold: float) -> Figure:
     """The eigenvalues and their cumulative share, from each fit's standard deviations."""
     count = max(map(len, sdev.values()))
     shown = min(count, MAX_COMPONENTS)
-    styles = {name: fit_style(name) | {"ls": "-", "ms": 4.5 if shown <= 20 else 2.8} for name in sdev}
-    guide = {"color": GREY, "ls": DASHES[1], "lw": 0.8}
+    styles: dict[str, Style] = {name: fit_style(name) | {"ls": "-", "ms": 4.5 if shown <= 20 else 2.8} for name in sdev}
+    guide: Style = {"color": GREY, "ls": DASHES[1], "lw": 0.8}
     key = [(name.capitalize(), style) for name, style in styles.items()]
     figure, (left, right) = panels(
         ["Scree plot", "Variance explained"],

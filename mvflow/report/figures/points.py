@@ -18,7 +18,7 @@ from mvflow.report.figures.layout import (
     size,
     stripe_rows,
 )
-from mvflow.report.figures.style import INK, SMALL, series_style, shorten, text_width
+from mvflow.report.figures.style import INK, SMALL, Style, series_style, shorten, text_width
 
 MAX_POINTS = 3000  # in one figure
 MAX_NAMED_GROUPS = 40
@@ -101,11 +101,12 @@ class Points:
     def draw(self, axes: Axes, **look: object) -> None:
         marker = 4.2 if self.count <= 400 else 3
         for j, part in enumerate(self.parts):
-            style, far = series_style(j) | {"ms": marker, "alpha": 0.7} | look, self.beyond(part)
+            style: Style = {**series_style(j), "ms": marker, "alpha": 0.7, **look}
+            far = self.beyond(part)
             axes.plot(*part[~far].T, **style)
             if far.any():
-                edge = np.clip(part[far], self.low, self.high).T
-                axes.plot(*edge, **style | {"marker": "x", "mew": 1.2, "ms": 5, "clip_on": False})
+                style |= {"marker": "x", "mew": 1.2, "ms": 5, "clip_on": False}
+                axes.plot(*np.clip(part[far], self.low, self.high).T, **style)
         axes.set(xlim=(self.low[0], self.high[0]), ylim=(self.low[1], self.high[1]))
 
 
@@ -179,4 +180,6 @@ def _name_medians(axes: Axes, points: Points, labels: Sequence[str]) -> None:
         at, half = middle * inches, text_width(text) / 2 + 0.02
         if all(abs(at[0] - other[0]) > half + room or abs(at[1] - other[1]) > 0.12 for other, room in taken):
             taken.append((at, half))
-            axes.text(*middle, text, size=SMALL, weight="bold", color=INK, ha="center", va="center", bbox=box)
+            axes.text(
+                middle[0], middle[1], text, size=SMALL, weight="bold", color=INK, ha="center", va="center", bbox=box
+            )

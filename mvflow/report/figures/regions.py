@@ -76,9 +76,7 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
     return figure
 
 
-def ellipse_plot(
-    rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[str, Mapping[str, Ellipse]]
-) -> Figure:
+def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[str, Mapping[str, Ellipse]]) -> Figure:
     """Each group's rows in two variables, with its regions by kind, each fitted to those two variables.
 
     With one variable the regions are intervals.
@@ -88,8 +86,7 @@ def ellipse_plot(
     x, flat = rows.iloc[:, 0].to_numpy(), rows.shape[1] == 1
     y = jitter(len(x)) if flat else rows.iloc[:, 1].to_numpy()
     drawn = [
-        Points(x[members[g]], y[members[g]], members_of(None, len(members[g])), MAX_POINTS // len(shown))
-        for g in shown
+        Points(x[members[g]], y[members[g]], members_of(None, len(members[g])), MAX_POINTS // len(shown)) for g in shown
     ]
     key = [(kind.capitalize(), KINDS[kind]) for kind in KINDS if any(kind in regions[g] for g in shown)]
     figure, grid = panels(shown, key=key, note=note + points_note(drawn), height=1.2 if flat else None)
@@ -109,9 +106,7 @@ def ellipse_plot(
     return figure
 
 
-def coverage_plot(
-    coverage: Mapping[str, pd.DataFrame], alpha: float, label: str = "Held-out coverage"
-) -> Figure:
+def coverage_plot(coverage: Mapping[str, pd.DataFrame], alpha: float, label: str = "Held-out coverage") -> Figure:
     """Coverage with its interval, by kind of region.
 
     Each group's table is indexed by kind and has the columns `coverage`, `low` and `high`.
@@ -125,9 +120,7 @@ def coverage_plot(
     for j, table in enumerate(coverage.values()):
         x = np.array([kinds.index(kind) for kind in table.index]) + step * (j - (len(coverage) - 1) / 2)
         style = series_style(j)
-        axes.plot(
-            segments(x, x), segments(table["low"], table["high"]), c=style["color"], lw=1 if few else 0.4
-        )
+        axes.plot(segments(x, x), segments(table["low"], table["high"]), c=style["color"], lw=1 if few else 0.4)
         axes.plot(x, table["coverage"].to_numpy(), ms=5 if few else 3, **style)
     axes.set_xticks(range(len(kinds)), [kind.capitalize() for kind in kinds], color=INK, size=9)
     axes.set_xlim(-0.5, max(len(kinds), 1) - 0.5)
@@ -197,9 +190,7 @@ def _name_points(axes: Axes, x: np.ndarray, y: np.ndarray, labels: list[str], co
         levels[i] = min(levels[i], levels[i - 1] - 0.115 / height)
     place = axes.transAxes
     ends = column + 0.08 / width
-    axes.plot(
-        segments(at[:, 0], ends), segments(at[:, 1], levels), c="#aaaaaa", lw=0.4, zorder=1, transform=place
-    )
+    axes.plot(segments(at[:, 0], ends), segments(at[:, 1], levels), c="#aaaaaa", lw=0.4, zorder=1, transform=place)
     for level, label in zip(levels, labels, strict=True):
         axes.text(ends + 0.03 / width, level, label, size=SMALL - 1, va="center_baseline", transform=place)
 

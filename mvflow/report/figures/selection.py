@@ -47,7 +47,7 @@ def paths_plot(
         if by_error:
             best = np.lexsort([sizes, errors])[0]
             axes.plot(ends, [errors[best] + path["std_error"].iloc[best]] * 2, **WITHIN)
-        axes.plot(sizes, errors, **PATH | ({} if most <= 40 else {"marker": ""}))
+        axes.plot(sizes, errors, markevery=None if most <= 40 else [], **PATH)
         axes.plot(sizes[chosen], errors[chosen], clip_on=False, **CHOSEN)
         if title in nested:
             axes.plot(sizes[chosen], [nested[title]], clip_on=False, **NESTED)
@@ -65,11 +65,7 @@ def frequency_plot(frequencies: Mapping[str, pd.Series]) -> Figure:
     ever = np.count_nonzero(means)
     shown = table.iloc[np.argsort(-means, kind="stable")[: min(max(ever, 12), MAX_ROWS)]]
     labels, room = row_labels(list(shown.index), 1.6)
-    which = (
-        "the {} variables chosen most often"
-        if ever > len(shown)
-        else "{} variables; no other was ever chosen"
-    )
+    which = "the {} variables chosen most often" if ever > len(shown) else "{} variables; no other was ever chosen"
     pitch = 0.18 if len(shown) <= 20 else 0.135
     figure, grid = panels(
         list(shown),

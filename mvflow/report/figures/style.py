@@ -42,12 +42,10 @@ matplotlib.rcParams.update(
         "lines.markersize": 4.5,
         "svg.fonttype": "none",
         "svg.hashsalt": "mvflow",
-        **{f"{axis}tick.color": GREY for axis in "xy"},
-        **{f"{axis}tick.labelsize": SMALL for axis in "xy"},
-        **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
-        **{f"{axis}tick.major.pad": 2.5 for axis in "xy"},
     }
 )
+matplotlib.rc("xtick", color=GREY, labelsize=SMALL, **{"major.size": 2.5, "major.pad": 2.5})
+matplotlib.rc("ytick", color=GREY, labelsize=SMALL, **{"major.size": 2.5, "major.pad": 2.5})
 
 
 def series_style(number: int) -> Style:
@@ -62,10 +60,7 @@ def fit_style(name: str) -> Style:
 
 def text_width(text: str, size: float = SMALL) -> float:
     """In inches, estimated: the reader's browser chooses the font."""
-    ems = (
-        1 if unicodedata.east_asian_width(c) in "WF" or c in "MWm…" else 0.7 if c.isupper() else 0.53
-        for c in text
-    )
+    ems = (1 if unicodedata.east_asian_width(c) in "WF" or c in "MWm…" else 0.7 if c.isupper() else 0.53 for c in text)
     return sum(ems) * size / 72
 
 

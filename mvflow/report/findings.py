@@ -1,0 +1,144 @@
+"""The findings in plain sentences, from summary.json alone."""
+
+from collections.abc import Iterator, Mapping
+from math import isclose
+from typing import Any
+
+from mvflow.report.words import (
+    capital,
+    counted,
+    fixed,
+    level,
+    listed,
+    names,
+    percent,
+    preferred_scheme,
+    priors_name,
+    rule_name,
+)
+
+Summary = Mapping[str, Any]
+
+ERRORS = {
+    "kfold": "Cross-validated error",
+    "loo": "Leave-one-out error",
+    "holdout": "Holdout error",
+    "apparent": "Apparent error (too low, since no row was left out)",
+}
+
+
+def headlines(summary: Summary) -> list[str]:
+    """What was found. What was unavailable is in the summary's notes."""
+    return [sentence for sentences in findings(summary).values() for sentence in sentences]
+
+
+def findings(summary: Summary) -> dict[str, list[str]]:
+    """The sentences, by the stage that they come from."""
+    writers = {
+        "robust": _outliers,
+        "pca": _components,
+        "cca": _correlations,
+        "discriminant": _errors,
+        "selection": _selections,
+        "parity": _parity,
+    }
+    found = {stage: list(write(summary)) for stage, write in writers.items() if summary.get(stage)}
+    return {"clean": list(_rows(summary))} | found
+
+
+def _rows(summary: Summary) -> Iterator[str]:
+    rows, groups = summary["rows"], summary.get("groups")
+    used = f"All {rows['read']:,}" if rows["used"] == rows["read"] else f"{rows['used']:,} of {rows['read']:,}"
+    shape = counted(len(summary["variables"]), "variable")
+    shape += f" and {counted(len(groups), 'group')}" if groups else ""
+    fates = {"dropped": "dropped as incomplete", "unlabelled": "without a group"}
+    others = [f"{rows[key]:,} {_were(rows[key])} {fate}" for key, fate in fates.items() if rows.get(key)]
+    yield f"{used} rows were used, with {shape}{'; ' if others else ''}{listed(others)}."
+    if restore := rows.get("restore"):
+        yield f"Excluding {names(restore['exclude'])} would restore {counted(restore['rows'], 'row')}."
+
+
+def _outliers(summary: Summary) -> Iterator[str]:
+    fits, groups = summary["robust"]["groups"], summary.get("groups") or {}
+    rows, flagged = (sum(fit[key] for fit in fits.values()) for key in ("rows", "flagged"))
+    expected = sum(fit["expected_share"] * fit["rows"] for fit in fits.values()) / rows
+    where = f", in the {len(fits)} of {len(groups)} groups that it could fit" if len(fits) < len(groups) else ""
+    sentence = (
+        f"{summary['robust']['estimator'].upper()} flags {flagged:,} of {rows:,} rows as outliers "
+        f"({percent(flagged / rows)}){where}; clean normal data would give about {expected:.0%}."
+    )
+    worst = max(fits, key=lambda group: fits[group]["share"] - fits[group]["expected_share"])
+    if len(fits) > 1 and fits[worst]["share"] > 2 * fits[worst]["expected_share"] and fits[worst]["flagged"] > 4:
+        sentence += (
+            f" The excess is largest in {names([worst])} ({fits[worst]['flagged']:,} of {fits[worst]['rows']:,})."
+        )
+    yield sentence
+
+
+def _components(summary: Summary) -> Iterator[str]:
+    (name, first), *others = summary["pca"].items()
+    sentence = (
+        f"{capital(name)} PCA needs {first['components']} of {counted(len(first['sdev']), 'component')} to "
+        f"explain {level(first['threshold'])} of the variance"
+    )
+    yield sentence + "".join(f"; {name} PCA needs {fit['components']}" for name, fit in others) + "."
+
+
+def _correlations(summary: Summary) -> Iterator[str]:
+    fits = summary["cca"]
+    overall, within = (
+        listed(f"{fixed(fit[key][0])} ({name})" for name, fit in fits.items() if key in fit)
+        for key in ("correlations", "within_correlations")
+    )
+    yield f"The first canonical correlation is {overall}{'; within the groups it is ' if within else ''}{within}."
+
+
+def _errors(summary: Summary) -> Iterator[str]:
+    rates, about = summary["discriminant"], summary["rules"]
+    by_scheme: dict[str, list[str]] = {}
+    for rule, schemes in rates.items():
+        by_scheme.setdefault(preferred_scheme(schemes), []).append(rule)
+    largest = max(summary["groups"].values()) / sum(summary["groups"].values())
+    for scheme, rules in by_scheme.items():
+        priors = {rule: about[rule]["priors"] for rule in rules}
+        usual = min(priors.values(), key=lambda name: (name == "none", name == "sample proportions"))
+        overall = [
+            f"{rule_name(rule)} {percent(rates[rule][scheme])}"
+            + (f" ({priors_name(priors[rule])})" if priors[rule] != usual else "")
+            for rule in rules
+        ]
+        sentence = (
+            f"{ERRORS[scheme]}, with {priors_name(usual)}: {', '.join(overall)}, against a baseline of "
+            f"{percent(1 - largest)}."
+        )
+        reweighted = [rule for rule in rules if not isclose(about[rule]["baseline"], 1 - largest)]
+        if reweighted:
+            weighted = [f"{rule_name(rule)} {percent(about[rule]['weighted'][scheme])}" for rule in reweighted]
+            baseline = percent(about[reweighted[0]]["baseline"])
+            sentence += f" Weighted by the priors: {', '.join(weighted)}, against {baseline}."
+        yield sentence
+
+
+def _selections(summary: Summary) -> Iterator[str]:
+    """A sentence for each subset, which several searches often share."""
+    searches: dict[frozenset[str], list[tuple[str, Summary]]] = {}
+    for rule, directions in summary["selection"].items():
+        for direction, search in directions.items():
+            name = f"{rule_name(rule)} {direction}"
+            searches.setdefault(frozenset(search["selected"]), []).append((name, search))
+    for sharing in searches.values():
+        selected = sharing[0][1]["selected"]
+        kept = names(selected, 5)
+        kept = f"{len(selected):,} variables ({kept})" if len(selected) > 6 else kept
+        errors = [percent(search["nested"]) if "nested" in search else "not estimated" for _, search in sharing]
+        nested = errors[0] if len(set(errors)) == 1 else f"{listed(errors)} respectively"
+        yield f"Selection ({listed(name for name, _ in sharing)}) keeps {kept}; nested error {nested}."
+
+
+def _parity(summary: Summary) -> Iterator[str]:
+    parity = summary["parity"]
+    yield f"R {parity['r_version']} agrees on all {parity['quantities']:,} quantities that were compared."
+
+
+def _were(count: int) -> str:
+    return "was" if count == 1 else "were"

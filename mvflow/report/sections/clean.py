@@ -1,0 +1,42 @@
+"""What became of every column and row."""
+
+from collections.abc import Iterator
+
+from mvflow.report.parts import Part, Table, numbers, text
+from mvflow.report.sheets import Analysis, Stage
+from mvflow.report.words import capital, whole
+
+TITLE = "Data"
+
+
+def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
+    if groups := stage.sheet("groups"):
+        counts = [numbers(capital(name), groups[name], whole) for name in ("read", "dropped", "used")]
+        yield Table(
+            "Rows by group",
+            "A row is dropped only for a gap in a column that is used. Outliers are never dropped.",
+            [text(stage.details["group"], groups["group"]), *counts],
+            [groups],
+            folded=len(groups) > 12,
+        )
+    columns = stage.sheet("columns")
+    shown = ["column", "role", "reason"] + ["transform"] * bool(stage.details["transforms"])
+    yield Table(
+        "Columns and their roles",
+        "Only the variables enter the analyses, after any transform. Gaps counts their missing values.",
+        [*(text(capital(name), columns[name]) for name in shown), numbers("Gaps", columns["gaps"], whole)],
+        [columns],
+        folded=True,
+    )
+    if dropped := stage.sheet("dropped", 20):
+        yield Table(
+            "Dropped rows",
+            "Each row that was left out, and why.",
+            [text(id_title(analysis), dropped[0]), text("Reason", dropped["reason"], most=200)],
+            [dropped],
+            folded=True,
+        )
+
+
+def id_title(analysis: Analysis) -> str:
+    return analysis.stages["clean"].details["id"] or "Row"
