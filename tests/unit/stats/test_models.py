@@ -1,0 +1,151 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mvflow
+from tests.unit.stats.samples import ROBUST_RULES, RULES, grouped
+
+X, GROUPS = grouped(1, (40, 50), p=3)
+NEW = grouped(2, (60,), p=3)[0]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.json"
+
+
+def reloaded(model, path):
+    mvflow.save_model(model, path)
+    return mvflow.load_model(path)
+
+
+@pytest.mark.parametrize("rule", RULES + ROBUST_RULES)
+@pytest.mark.parametrize("columns", [["a", "b", "c"], ["b"]], ids="".join)
+def test_a_loaded_model_classifies_as_the_saved_one(rule, columns, path):
+    settings = {"priors": {"g0": 0.8, "g1": 0.2}, "positive": "g0", "transforms": {"b": "log"}}
+    model = mvflow.fit_model(np.exp(X[columns]), GROUPS, rule, **settings)
+    loaded = reloaded(model, path)
+    pd.testing.assert_frame_equal(loaded.classify(np.exp(NEW)), model.classify(np.exp(NEW)), rtol=1e-10)
+    assert loaded.variables == columns
+    assert repr(loaded.rule) == repr(model.rule)
+    for name, table in model.rule.tables().items():
+        pd.testing.assert_frame_equal(loaded.rule.tables()[name], table, rtol=1e-10)
+
+
+@pytest.mark.parametrize("rule", ["lda", "qda"])
+def test_an_ill_conditioned_model_keeps_its_digits(rule, path):
+    x = X.assign(c=X["a"] + X["b"] + 1e-4 * X["c"])
+    fit = mvflow.discriminant(x, GROUPS, rule)
+    assert_allclose(reloaded(fit, path).rule.posterior(x), fit.posterior(x), atol=1e-10)
+
+
+@pytest.mark.parametrize("labels", [(1, 10), (False, True), (0.5, 2.0), ("007", "温度 <b>")], ids=str)
+def test_labels_keep_their_type(labels, path):
+    fit = mvflow.discriminant(X, np.array(labels)[(GROUPS == "g1").astype(int)])
+    pd.testing.assert_series_equal(reloaded(fit, path).rule.predict(NEW), fit.predict(NEW))
+
+
+def test_a_rule_fitted_to_an_array_still_takes_columns_by_position(path):
+    fit = mvflow.discriminant(X.to_numpy(), GROUPS)
+    assert_array_equal(reloaded(fit, path).rule.predict(NEW), fit.predict(NEW))
+
+
+def test_classify_transforms_new_rows_and_flags_those_outside_every_region():
+    model = mvflow.fit_model(X.assign(a=10 ** X["a"]), GROUPS, "qda", transforms={"a": "log10"}, alpha=0.2)
+    found = model.classify(NEW.assign(a=10 ** NEW["a"]))
+    regions = [mvflow.prediction_region(rows, "jackknife", 0.2) for _, rows in X.groupby(GROUPS)]
+    outside = ~(regions[0].contains(NEW) | regions[1].contains(NEW))
+    assert_allclose(found.filter(like="posterior"), mvflow.discriminant(X, GROUPS, "qda").posterior(NEW))
+    assert found["outside_all_regions"].tolist() == outside.tolist()
+    assert 0 < outside.sum() < len(NEW)
+    assert model.chance_outside == 0.2
+
+
+def test_incomplete_rows_stay_in_place_and_are_marked():
+    model = mvflow.fit_model(X, GROUPS)
+    new = NEW[:4].assign(b=NEW["b"].drop([0, 2])).set_axis(["p", "p", "q", "p"])
+    found = model.classify(new)
+    assert found.index.equals(new.index)
+    assert found["incomplete"].tolist() == [True, False, True, False]
+    assert found.iloc[::2, :-1].isna().all(axis=None)
+    assert found["predicted"][1::2].tolist() == model.rule.predict(new[1::2]).tolist()
+    assert model.classify(new[::2])["incomplete"].all()
+
+
+def test_a_row_is_not_called_outside_while_a_group_has_no_region():
+    x, groups = grouped(3, (60, 5), p=3)
+    flags = mvflow.fit_model(x, groups).classify(x)["outside_all_regions"]
+    inside = mvflow.prediction_region(x[groups == "g0"], "jackknife").contains(x)
+    assert flags.isna().tolist() == (~inside).tolist()
+    assert not flags.any()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda model: json.dumps(model)[:-40], "damaged"),
+        (lambda model: "[1, 2]", "not a model"),
+        (lambda model: json.dumps(model | {"fit": {}}), "damaged"),
+        (lambda model: json.dumps(model | {"format": 99}), "Upgrade"),
+        (lambda model: json.dumps(model | {"rule": "svm"}), "no rule 'svm'"),
+    ],
+    ids=["cut short", "other JSON", "no fit", "later format", "unknown rule"],
+)
+def test_a_file_that_is_no_model_is_refused(spoil, cause, path):
+    mvflow.save_model(mvflow.discriminant(X, GROUPS), path)
+    path.write_text(spoil(json.loads(path.read_text())))
+    with pytest.raises(mvflow.InputError, match=cause):
+        mvflow.load_model(path)
+
+
+NEW_RULE = """
+from dataclasses import dataclass
+import numpy as np
+from mvflow.stats.discriminant.base import Rule
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NearestMean(Rule):
+    prior_source = "none"
+    centers: np.ndarray
+
+    @classmethod
+    def fit(cls, method, sample):
+        return cls(method, sample.table.names, np.array([group.mean for group in sample.moments]))
+
+    def costs(self, block):
+        return ((block - self.centers[:, None]) ** 2).sum(axis=2)
+
+RULE = NearestMean
+"""
+
+USE_NEW_RULE = """
+import json, pandas as pd, mvflow
+table = pd.read_csv("table.csv")
+mvflow.save_model(mvflow.fit_model(table, "group", "nearest"), "model.json")
+print(json.dumps({
+    "predicted": mvflow.load_model("model.json").classify(table)["predicted"].tolist(),
+    "left out": mvflow.error_rate(table, "group", "nearest", "loo").predicted.tolist(),
+    "selected": mvflow.select(table, "group", "nearest", "backward").selected,
+    "frequency": mvflow.nested_error(table, "group", "nearest", folds=3).frequency["c"],
+}))
+"""
+
+
+def test_one_new_module_gives_a_rule_its_validation_selection_and_file(tmp_path):
+    package = shutil.copytree(Path(mvflow.__file__).parent, tmp_path / "mvflow")
+    (package / "stats/discriminant/rules/nearest.py").write_text(NEW_RULE)
+    x = X.assign(c=X["c"] + 50 * (GROUPS == "g1"))
+    x.assign(group=GROUPS).to_csv(tmp_path / "table.csv", index=False)
+    output = subprocess.check_output(
+        [sys.executable, "-c", USE_NEW_RULE], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}
+    )
+    expected = {"predicted": GROUPS.tolist(), "left out": GROUPS.tolist(), "selected": ["c"], "frequency": 1}
+    assert json.loads(output) == expected
