@@ -55,9 +55,7 @@ class _TextLoader(yaml.SafeLoader):
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
         tag = super().resolve(kind, value, implicit)
-        return (
-            self.DEFAULT_SCALAR_TAG if tag.endswith(("bool", "int", "float", "timestamp", "value")) else tag
-        )
+        return self.DEFAULT_SCALAR_TAG if tag.endswith(("bool", "int", "float", "timestamp", "value")) else tag
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -77,9 +75,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
 
 
 def dump_yaml(content: Any, *, inline: bool = False) -> str:
-    text = yaml.safe_dump(
-        content, sort_keys=False, allow_unicode=True, default_flow_style=inline or None, width=10**6
-    )
+    text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=inline or None, width=10**6)
     return text.removesuffix("...\n")
 
 

@@ -67,8 +67,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         metavar="TARGET",
         nargs="*",
         default=[],
-        help="all (the default), clean, robust, regions, pca, cca, discriminant, selection, report, "
-        "coverage or parity",
+        help="all (the default), clean, robust, regions, pca, cca, discriminant, selection, report, coverage or parity",
     )
     run.add_argument("--out", metavar="DIR", type=Path, help="the results folder (default: results)")
     run.add_argument("-c", "--cores", metavar="N", type=int, help="the cores to use (default: all)")

@@ -21,9 +21,7 @@ MOST_COLUMNS_LISTED = 100
 def main(args: Namespace) -> int:
     path = args.out or Path("config.yaml")
     if is_config(args.source) or not is_config(path):
-        raise InputError(
-            "init reads a table and writes a .yaml file, as in: mvflow init iris.csv --out iris.yaml"
-        )
+        raise InputError("init reads a table and writes a .yaml file, as in: mvflow init iris.csv --out iris.yaml")
     if os.path.lexists(path):
         raise InputError(f"{path} exists. Choose another file with --out.")
     [(name, analysis)] = given_analyses(given_config(args), args).items()

@@ -27,9 +27,7 @@ def given_analyses(config: Any, args: Namespace) -> dict[str, Analysis]:
     """The resolved analyses, each with the settings from the command line."""
     overrides = option_settings(args)
     if isinstance(config, dict) and isinstance(config.get("analyses"), dict):
-        config = config | {
-            "analyses": {name: _merged(a, overrides) for name, a in config["analyses"].items()}
-        }
+        config = config | {"analyses": {name: _merged(a, overrides) for name, a in config["analyses"].items()}}
     return resolve(config, args.source.absolute().parent)
 
 

@@ -13,9 +13,7 @@ from mvflow.runs.ledger import Ledger
 LAYOUT = ("sheet", "header", "separator", "encoding")
 
 
-def check_tables(
-    name: str, analysis: Analysis, made_by_a_rule: Callable[[str], bool] = lambda _: False
-) -> None:
+def check_tables(name: str, analysis: Analysis, made_by_a_rule: Callable[[str], bool] = lambda _: False) -> None:
     """The tables exist and have the columns that the settings name. One that a rule makes may yet change."""
     for key in FILE_KEYS:
         if analysis[key] and not os.path.isfile(analysis[key]) and not made_by_a_rule(analysis[key]):
@@ -42,9 +40,7 @@ def columns_of(name: str, analysis: Analysis) -> list[str]:
 
 
 def _check_columns(name: str, analysis: Analysis) -> None:
-    in_use = {
-        key: value for key, value in analysis.items() if key not in STAGES or not why_not(key, analysis)
-    }
+    in_use = {key: value for key, value in analysis.items() if key not in STAGES or not why_not(key, analysis)}
     wanted = list(named("column", in_use, analysis_schema()))
     # Opening the table properly costs the import of pandas. Names that are in its first line spare us that.
     with open(analysis["data"], "rb") as file:

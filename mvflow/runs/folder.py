@@ -1,5 +1,6 @@
 """What the processes that work in one results folder share: its locks and the causes of failures."""
 
+import atexit
 import fcntl
 import shutil
 import sys
@@ -17,18 +18,23 @@ def tell(message: str) -> None:
     print(message, file=sys.__stderr__, flush=True)
 
 
-def lock_run(results: Path) -> bool:
-    """Wait until the folder, a resolved path, is ours. False if it already was."""
+def claim(results: Path) -> bool:
+    """Take the folder, a resolved path, for this run. Says whether another run had to finish first."""
     if results in _held:
         return False
-    _held[results] = _lock(results, "run", fcntl.LOCK_EX)
-    _lock(results, "jobs", fcntl.LOCK_EX).close()  # the jobs of a killed run can outlive it
+    _held[results] = _lock_file(results, "run")
+    waited = _acquire(_held[results], results)
+    with _lock_file(results, "jobs") as jobs:  # the jobs of a killed run can outlive it
+        waited |= _acquire(jobs, results)
     shutil.rmtree(results / STATE / "failures", ignore_errors=True)
-    return True
+    atexit.register(_tell_failures, results)  # after Snakemake's last words; a module has no `onerror`
+    return waited
 
 
 def lock_job(results: Path) -> IO[str]:
-    return _lock(results, "jobs", fcntl.LOCK_SH)
+    file = _lock_file(results, "jobs")
+    fcntl.flock(file, fcntl.LOCK_SH)
+    return file
 
 
 def failure_file(results: Path, analysis: str, stage: str) -> Path:
@@ -42,17 +48,21 @@ def failures(results: Path) -> list[str]:
     return list(dict.fromkeys(path.read_text(encoding="utf-8") for path in paths))
 
 
-def tell_failures(results: Path) -> None:
+def _tell_failures(results: Path) -> None:
     for cause in failures(results):
         tell(f"Error: {cause}")
 
 
-def _lock(results: Path, name: str, mode: int) -> IO[str]:
+def _lock_file(results: Path, name: str) -> IO[str]:
     (results / STATE).mkdir(parents=True, exist_ok=True)
-    file = (results / STATE / f"{name}.lock").open("a+")
+    return (results / STATE / f"{name}.lock").open("a+")
+
+
+def _acquire(file: IO[str], results: Path) -> bool:
     try:
-        fcntl.flock(file, mode | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         tell(f"Waiting for another run to finish in {results}")
-        fcntl.flock(file, mode)
-    return file
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return True
+    return False

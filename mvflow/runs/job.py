@@ -13,6 +13,7 @@ from typing import Any
 from mvflow.errors import MvflowError, UnavailableError
 from mvflow.runs.folder import failure_file, lock_job
 from mvflow.runs.ledger import Ledger, file_signature
+from mvflow.runs.notes import note_lines
 from mvflow.stages.results import RECORD, Results, read_record
 
 SECONDS_BETWEEN_PROGRESS = 3
@@ -79,8 +80,8 @@ def _write(job: dict[str, Any], inputs: dict[str, Path], out: Results) -> None:
 def _require_a_result(stages: dict[str, Path]) -> None:
     records = [read_record(folder) for stage, folder in stages.items() if stage != "clean"]
     if not any(record["summary"] for record in records):
-        causes = [note["message"] for r in records for note in r["notes"] if note["kind"] == "unavailable"]
-        raise UnavailableError("\n".join(["Nothing could be computed.", *dict.fromkeys(causes)]))
+        causes = note_lines([note for record in records for note in record["notes"]])
+        raise UnavailableError("\n  ".join(["Nothing could be computed.", *causes]))
 
 
 def _written(draft: Path) -> list[str]:
@@ -93,9 +94,7 @@ def _cause(error: Exception, job: dict[str, Any], log: str) -> str:
     if isinstance(error, MvflowError | OSError):
         return f"{job['name']}: {error}"
     if isinstance(error, MemoryError):
-        return (
-            f"{job['name']}: {job['stage']} ran out of memory. Give it more, or use fewer rows or variables."
-        )
+        return f"{job['name']}: {job['stage']} ran out of memory. Give it more, or use fewer rows or variables."
     traceback.print_exception(error)
     return f"{job['name']}: {job['stage']} failed unexpectedly with {error!r}. See {os.path.abspath(log)}"
 

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mvflow.config import Analysis
+from mvflow.report.findings import headlines
 from mvflow.runs.analysis import STAGES, folder_name, why_not
+from mvflow.runs.notes import note_lines
 from mvflow.stages.results import RECORD, read_record
 
-MOST_WITH_HEADLINES = 5
+MOST_WITH_HEADLINES = 5  # analyses
+ABOUT_THE_TABLE = ("clean", "robust")  # the other stages' advice is left to the report
 
 
 def outcome(analyses: dict[str, Analysis], results: Path, targets: Iterable[str] = ()) -> Iterator[str]:
@@ -36,16 +39,15 @@ def shown(path: Path) -> str:
 
 
 def _report_lines(folder: Path, brief: bool) -> list[str]:
-    from mvflow.report.findings import headlines
-
     if not (folder / "summary.json").exists():
         return []
     summary = json.loads((folder / "summary.json").read_bytes())
-    unavailable = [note["message"] for note in summary["notes"] if note["kind"] == "unavailable"]
-    return [*([] if brief else headlines(summary)), *unavailable, f"Report: {shown(folder / 'report.html')}"]
+    notes = [note for note in summary["notes"] if note["kind"] == "unavailable" or note["stage"] in ABOUT_THE_TABLE]
+    found = headlines(summary)
+    return [*(found[:1] if brief else found), *note_lines(notes), f"Report: {shown(folder / 'report.html')}"]
 
 
 def _stage_lines(folder: Path) -> list[str]:
     if not (folder / RECORD).exists():
         return []
-    return [*(note["message"] for note in read_record(folder)["notes"]), f"Results: {shown(folder)}"]
+    return [*note_lines(read_record(folder)["notes"]), f"Results: {shown(folder)}"]

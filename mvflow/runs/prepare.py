@@ -1,6 +1,5 @@
 """Before any job, while Snakemake builds its graph: locking, checking, and finding stale results."""
 
-import atexit
 import os
 from functools import partial
 from pathlib import Path
@@ -10,19 +9,15 @@ from mvflow.config import Analysis
 from mvflow.runs.analysis import ON_REQUEST, STAGES, folder_name, reported_stages, why_not
 from mvflow.runs.checks import check_not_results, check_tables
 from mvflow.runs.describe import Job, index_job, stage_job
-from mvflow.runs.folder import lock_run, tell_failures
+from mvflow.runs.folder import claim
 from mvflow.runs.ledger import Ledger, file_signature, outputs_of
 
 DEFAULT_RATE_LIMIT = (100, 1)  # Snakemake's, in jobs and seconds
 
 
 def prepare_analysis(workflow: Any, results: Path, name: str, analysis: Analysis) -> None:
-    executing, folder = _claim(workflow, results.resolve()), results / folder_name(name)
-    jobs = [
-        stage_job(stage, name, analysis, results)
-        for stage in (*STAGES, "report")
-        if not why_not(stage, analysis)
-    ]
+    executing, folder = _begin(workflow, results.resolve()), results / folder_name(name)
+    jobs = [stage_job(stage, name, analysis, results) for stage in (*STAGES, "report") if not why_not(stage, analysis)]
     stale = {job["stage"] for job in jobs if _force_if_stale(workflow, job)}
     reported = {*reported_stages(analysis), "report"}
     if stale & reported:
@@ -37,7 +32,7 @@ def prepare_analysis(workflow: Any, results: Path, name: str, analysis: Analysis
 
 
 def prepare_index(workflow: Any, results: Path, folders: list[str]) -> None:
-    _claim(workflow, results.resolve())
+    _begin(workflow, results.resolve())
     _force_if_stale(workflow, index_job(folders, results))
 
 
@@ -56,13 +51,12 @@ def _force_if_stale(workflow: Any, job: Job) -> bool:
     return True
 
 
-def _claim(workflow: Any, results: Path) -> bool:
+def _begin(workflow: Any, results: Path) -> bool:
     """Lock the results folder if jobs are about to run, and say whether they are."""
     if workflow.executor_plugin is None or workflow.dryrun:
         return False
-    if lock_run(results):
-        workflow.iocache.clear()  # a run that we waited for may have changed the files
-        atexit.register(tell_failures, results)  # after Snakemake's last words; a module has no `onerror`
+    if claim(results):
+        workflow.iocache.deactivate()  # the run that we waited for has changed the files
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
         # The limit protects clusters. Here its timer would only delay the exit by a second.

@@ -33,16 +33,12 @@ def mvflow(*arguments, cwd, status=0, **options):
 
 
 def snakemake(*arguments, cwd, status=0, snakefile=ROOT / "Snakefile", **options):
-    return finish(
-        start("snakemake", "--snakefile", snakefile, "--cores=2", *arguments, cwd=cwd, **options), status
-    )
+    return finish(start("snakemake", "--snakefile", snakefile, "--cores=2", *arguments, cwd=cwd, **options), status)
 
 
 def stages_run(terminal):
     """The stages that either command ran, or would run."""
-    return set(
-        re.findall(r"^(?:\[\d+/\d+\] .*: |would run .*: |(?:local)?rule run_)(\w+):?$", terminal, re.M)
-    )
+    return set(re.findall(r"^(?:\[\d+/\d+\] .*: |would run .*: |(?:local)?rule run_)(\w+):?$", terminal, re.M))
 
 
 def last_line(terminal):

@@ -6,10 +6,10 @@ from urllib.parse import unquote
 import pandas as pd
 import pytest
 import yaml
-from mvflow.report.findings import headlines
 
 from mvflow import __version__
 from mvflow.config import parse_yaml, resolve
+from mvflow.report.findings import headlines
 from tests.workflow.commands import (
     DEFAULT_STAGES,
     ONLY_PCA,
@@ -64,9 +64,7 @@ def test_several_analyses_get_an_index_and_stay_inside_the_results(fresh, tmp_pa
     terminal = mvflow("run", fresh / "two.yaml", cwd=tmp_path)
     assert last_line(terminal) == "Index: results/index.html"
     assert sorted(path.name for path in tmp_path.iterdir()) == [fresh.name, "results"]
-    links = re.findall(
-        r'href="([^"]+report.html)"', (tmp_path / "results/index.html").read_text(encoding="utf-8")
-    )
+    links = re.findall(r'href="([^"]+report.html)"', (tmp_path / "results/index.html").read_text(encoding="utf-8"))
     assert len(set(links)) == 2
     assert all((tmp_path / "results" / unquote(link)).is_file() for link in links)
 
@@ -92,9 +90,7 @@ def test_init_writes_every_setting_and_never_replaces_a_config(fresh):
 
     before = contents(fresh)
     assert "config.yaml exists" in mvflow("init", "birds.csv", cwd=fresh, status=1)
-    assert "Did you mean 'species'?" in mvflow(
-        "init", "birds.csv", "--group=spec", "--out=b.yaml", cwd=fresh, status=1
-    )
+    assert "Did you mean 'species'?" in mvflow("init", "birds.csv", "--group=spec", "--out=b.yaml", cwd=fresh, status=1)
     assert contents(fresh) == before
 
 
@@ -117,9 +113,7 @@ def test_predict_and_the_new_data_setting_give_the_same_classes(new_rows):
 
     terminal = mvflow("run", "config.yaml", "discriminant", "--new-data", "new.csv", cwd=new_rows)
     assert stages_run(terminal) == {"discriminant"}
-    stored = pd.read_csv(
-        new_rows / "results/birds/discriminant/lda/new_data.csv", dtype={"id": str}, index_col="id"
-    )
+    stored = pd.read_csv(new_rows / "results/birds/discriminant/lda/new_data.csv", dtype={"id": str}, index_col="id")
     pd.testing.assert_frame_equal(stored, classes, atol=1e-12, rtol=0)
 
 

@@ -67,14 +67,12 @@ def test_a_method_that_cannot_apply_is_named_and_the_rest_runs(fresh):
     found = summary(fresh / "results/rings")
     assert "lda" in found["discriminant"]
     assert "qda" not in found["discriminant"]
-    assert any(
-        all(word in line for word in ("qda", "Gentoo", "rings", "exclude")) for line in terminal.splitlines()
-    )
+    assert any(all(word in line for word in ("qda", "Gentoo", "rings", "exclude")) for line in terminal.splitlines())
     assert last_line(terminal).endswith("results/rings/report.html")
 
 
 def test_an_analysis_with_no_result_at_all_fails(tmp_path):
     (tmp_path / "tiny.csv").write_text("a,b,c\n1.5,2,7\n2.5,4,3\n9.5,1,4\n")
     terminal = mvflow("run", "tiny.csv", "--set", "pca=false", cwd=tmp_path, status=1)
-    assert "unavailable" in terminal[terminal.index("Nothing could be computed") :]
+    assert "Unavailable: the robust fit" in terminal[terminal.index("Nothing could be computed") :]
     assert not (tmp_path / "results/tiny/report.html").exists()

@@ -48,7 +48,8 @@ def test_a_config_of_format_1_still_gives_its_summary(tmp_path):
     stored, now = summary(FORMAT_1), flattened(summary(tmp_path / "results/penguins"))
     # Wording and versions may change, and keys may be added.
     kept = flattened({key: value for key, value in stored.items() if key not in ("notes", "provenance")})
-    assert {path: now.get(path) for path in kept} == pytest.approx(kept, rel=1e-8)
+    for path, value in kept.items():
+        assert now[path] == (pytest.approx(value, rel=1e-8) if isinstance(value, float) else value), path
 
 
 def test_a_model_of_format_1_still_classifies(tmp_path):
@@ -62,10 +63,7 @@ def test_a_model_of_format_1_still_classifies(tmp_path):
     within = x - x.groupby(table["species"]).transform("mean")
     inverse = np.linalg.inv(within.T @ within / (len(x) - len(means)))
     density = pd.DataFrame(
-        {
-            name: np.exp(-((x - m) @ inverse * (x - m).to_numpy()).sum(axis=1) / 2)
-            for name, m in means.iterrows()
-        }
+        {name: np.exp(-((x - m) @ inverse * (x - m).to_numpy()).sum(axis=1) / 2) for name, m in means.iterrows()}
     )
     assert found["incomplete"].tolist() == (~table.index.isin(x.index)).tolist()
     assert found.loc[x.index, "predicted"].tolist() == density.idxmax(axis=1).tolist()

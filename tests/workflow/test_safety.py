@@ -71,9 +71,7 @@ def test_results_can_go_among_the_users_files(fresh):
 
 
 def test_a_result_cannot_be_the_table_of_its_own_analysis(finished, reference):
-    terminal = mvflow(
-        "run", "config.yaml", "--new-data", "results/birds/robust/centers.csv", cwd=finished, status=1
-    )
+    terminal = mvflow("run", "config.yaml", "--new-data", "results/birds/robust/centers.csv", cwd=finished, status=1)
     assert "would be replaced" in last_line(terminal)
     assert differing(finished / "results", reference) == []
 
