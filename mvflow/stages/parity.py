@@ -46,13 +46,19 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     skipped = table.dropna(subset="reason")
     if not len(agreeing):
         raise UnavailableError(f"Nothing could be compared with R. {skipped['reason'].iloc[0]}")
-    for reason, fits in skipped.groupby("reason", sort=False)["fit"]:
-        out.note("unavailable", "parity", f"Not compared with R: {quoted(fits)}. {reason}")
+    largest = float(agreeing["largest_difference"].max())
+    out.note("info", "parity", f"The largest difference from R in {len(agreeing)} quantities is {largest:.1e}.")
+    by_r = skipped["verdict"] == "R refuses"
+    for reason, fits in skipped[by_r].groupby("reason", sort=False)["fit"]:
+        out.note("unavailable", "parity", f"Not compared: {quoted(fits)}. {reason}")
+    if not by_r.all():  # the other stages explain these at length
+        fits = quoted(skipped.loc[~by_r, "fit"], most=4)
+        out.note("info", "parity", f"Not compared, as mvflow cannot fit them: {fits}. differences.csv says why.")
     out.summary["parity"] = {
         "r_version": version,
         "fits": agreeing["fit"].nunique(),
         "quantities": len(agreeing),
-        "largest_difference": float(agreeing["largest_difference"].max()),
+        "largest_difference": largest,
         "not_compared": skipped["fit"].tolist(),
     }
 

@@ -80,7 +80,7 @@ def test_says_where_r_refuses(run_stage):
     out, table = run_stage(x * 1e-8, groups)
     assert table.loc["lda", "verdict"] == "R refuses"
     assert set(table.drop("lda")["verdict"]) == {"agrees"}
-    assert "constant within groups" in out.notes[0]["message"]
+    assert "constant within groups" in out.notes[-1]["message"]
     assert out.summary["parity"]["not_compared"] == ["lda"]
 
 
