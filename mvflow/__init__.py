@@ -22,9 +22,7 @@ __version__ = "0.1.0"
 
 # The wheel carries the workflow inside the package; a checkout has it one level up.
 _PACKAGE = Path(__file__).resolve().parent
-SNAKEFILE = str(
-    (_PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent) / "Snakefile"
-)
+SNAKEFILE = str((_PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent) / "Snakefile")
 
 # Imported on first use, so that the command line and the Snakefile start without NumPy and pandas.
 _HOMES = {

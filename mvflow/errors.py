@@ -32,9 +32,5 @@ def unknown(what: str, name: object, valid: Iterable[object]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     spelling = {str(choice).lower(): choice for choice in valid}
     nearest = get_close_matches(str(name).lower(), spelling, n=1)
-    hint = (
-        f"Did you mean '{spelling[nearest[0]]}'?"
-        if nearest
-        else f"Choose from {quoted(spelling.values(), 12)}."
-    )
+    hint = f"Did you mean '{spelling[nearest[0]]}'?" if nearest else f"Choose from {quoted(spelling.values(), 12)}."
     return InputError(f"There is no {what} '{name}'. {hint}")

@@ -116,9 +116,7 @@ def save_model(model: Model | Rule, path: str | Path) -> None:
         "id": model.id_column,
         "missing": model.missing,
         "fit": {f.name: getattr(rule, f.name) for f in fields(rule) if f.name not in ("method", "variables")},
-        "regions": [
-            r and {"alpha": r.alpha, "cutoff": r.cutoff, "scatter": r.scatter} for r in model.regions
-        ],
+        "regions": [r and {"alpha": r.alpha, "cutoff": r.cutoff, "scatter": r.scatter} for r in model.regions],
     }
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, default=to_json)
     Path(path).write_text(text + "\n", encoding="utf-8")

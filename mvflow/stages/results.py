@@ -73,9 +73,7 @@ class Results:
 
 
 def write_json(content: Any, path: Path) -> None:
-    text = json.dumps(
-        content, indent=1, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()
-    )
+    text = json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
     path.write_text(text + "\n", encoding="utf-8")
 
 

@@ -46,8 +46,7 @@ def _write_estimates(sample: Sample, out: Results) -> None:
     }
     names = ["group", "fit", "variable"]
     centers = {
-        key: pd.DataFrame({"center": fit.center, "sd": np.sqrt(np.diag(fit.covariance))})
-        for key, fit in fits.items()
+        key: pd.DataFrame({"center": fit.center, "sd": np.sqrt(np.diag(fit.covariance))}) for key, fit in fits.items()
     }
     out.table("centers", pd.concat(centers, names=names))
     out.table("covariances", pd.concat({key: fit.covariance for key, fit in fits.items()}, names=names))

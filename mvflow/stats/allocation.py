@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.blocks import in_threads, spans, take_rows
+from mvflow.stats.blocks import in_threads, one_blas_thread, spans, take_rows
 from mvflow.stats.diagnosis import check_size, within
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.gaussian import SAFE_REMAINDER, GaussianRule, has_closed_form
@@ -56,6 +56,7 @@ def allocate(method: Method, sample: Sample, scheme: Scheme, keep_costs: bool = 
     return outcome
 
 
+@one_blas_thread()
 def allocate_all(
     methods: Sequence[Method],
     sample: Sample,
@@ -82,9 +83,7 @@ def allocate_all(
             for i in list(refitted):
                 try:
                     with within(place):
-                        cast(Allocation, outcomes[i]).classify(
-                            methods[i].fit(train), sample.table.x, test.rows
-                        )
+                        cast(Allocation, outcomes[i]).classify(methods[i].fit(train), sample.table.x, test.rows)
                 except UnavailableError as error:
                     outcomes[i] = error
                     refitted.remove(i)
@@ -120,13 +119,9 @@ def _leave_one_out(method: Method, sample: Sample, allocation: Allocation) -> No
         allocation.record(rule, rows, costs)
         return [(j, row) for row in rows[left < SAFE_REMAINDER]]
 
-    tasks = [
-        (j, rows[span]) for j, rows in enumerate(sample.members) for span in spans(len(rows), x.shape[1])
-    ]
+    tasks = [(j, rows[span]) for j, rows in enumerate(sample.members) for span in spans(len(rows), x.shape[1])]
     for unsafe in in_threads(close, tasks, x.size):
         for j, row in unsafe:
-            rest = sample.only(
-                [rows[rows != row] if g == j else rows for g, rows in enumerate(sample.members)]
-            )
+            rest = sample.only([rows[rows != row] if g == j else rows for g, rows in enumerate(sample.members)])
             with within(f"Without row {sample.table.index[row]}"):
                 allocation.classify(method.fit(rest), x, np.array([row]))

@@ -6,8 +6,9 @@ the number of threads, so neither do the results.
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import TypeVar
 
@@ -31,15 +32,20 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For runs of small products. BLAS's own threads gain nothing on them, and on a busy machine cost tenfold."""
+    with nullcontext() if hasattr(_this_thread, "busy") else _blas().limit(limits=1):
+        yield
+
+
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], cells: float = np.inf) -> list[Result]:
     """`work` on each item, in order. A job of few cells in all is quicker on one thread."""
     if len(items) < 2 or cells < 2 * BLOCK_CELLS or hasattr(_this_thread, "busy") or thread_count() < 2:
         return [work(item) for item in items]
     with (
-        _blas().limit(limits=1),
-        ThreadPoolExecutor(
-            thread_count(), initializer=setattr, initargs=(_this_thread, "busy", True)
-        ) as pool,
+        one_blas_thread(),
+        ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_this_thread, "busy", True)) as pool,
     ):
         return list(pool.map(work, items))
 
@@ -67,9 +73,7 @@ def map_blocks(
     return in_threads(lambda span: work(take_rows(x, rows[span])), spans(len(rows), x.shape[1], least))
 
 
-def per_row(
-    work: Callable[[np.ndarray], np.ndarray], x: np.ndarray, rows: np.ndarray | None = None
-) -> np.ndarray:
+def per_row(work: Callable[[np.ndarray], np.ndarray], x: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
     """The results of `work`, whose last axis is a block's rows, joined."""
     parts = map_blocks(work, x, rows)
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)

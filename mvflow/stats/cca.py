@@ -33,9 +33,7 @@ class _Block:
 
     def variates(self, new: Data, pairs: int) -> pd.DataFrame:
         table = new_rows(new, self.names)
-        return pd.DataFrame(
-            project(table.x, self.mean, self.coef[:, :pairs]), table.index, axis_names("CV", pairs)
-        )
+        return pd.DataFrame(project(table.x, self.mean, self.coef[:, :pairs]), table.index, axis_names("CV", pairs))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,9 +54,7 @@ class CCA:
     @cached_property
     def within_correlations(self) -> pd.Series | None:
         """With each group's mean taken out. None without groups, or if a block is singular within them."""
-        return (
-            None if self._within is None else pd.Series(self._within, self.correlations.index, name="within")
-        )
+        return None if self._within is None else pd.Series(self._within, self.correlations.index, name="within")
 
     @cached_property
     def x_coef(self) -> pd.DataFrame:
@@ -70,17 +66,13 @@ class CCA:
 
     @cached_property
     def center(self) -> pd.Series:
-        return pd.Series(
-            np.append(self._x.mean, self._y.mean), self._x.names.append(self._y.names), name="center"
-        )
+        return pd.Series(np.append(self._x.mean, self._y.mean), self._x.names.append(self._y.names), name="center")
 
     @cached_property
     def standardized(self) -> pd.DataFrame:
         """The coefficients for variables and variates of variance 1, by block and variable."""
         pairs = len(self._correlations)
-        x, y = (
-            b.table(b.coef[:, :pairs] * np.sqrt(column_squares(b.root))[:, None]) for b in (self._x, self._y)
-        )
+        x, y = (b.table(b.coef[:, :pairs] * np.sqrt(column_squares(b.root))[:, None]) for b in (self._x, self._y))
         return _by_block(x, y)
 
     @cached_property
@@ -97,9 +89,7 @@ class CCA:
     def redundancy(self) -> pd.DataFrame:
         """The share of each block's standardised variance that its own and the other block's variates explain."""
         shares = {"own": self.structure**2, "other": self.cross_structure**2}
-        return pd.DataFrame(
-            {f"{b}_by_{by}": share.loc[b].mean() for b in "xy" for by, share in shares.items()}
-        )
+        return pd.DataFrame({f"{b}_by_{by}": share.loc[b].mean() for b in "xy" for by, share in shares.items()})
 
     @cached_property
     def tests(self) -> pd.DataFrame | None:
@@ -122,22 +112,19 @@ class CCA:
         return self._x.variates(x, len(self._correlations)), self._y.variates(y, len(self._correlations))
 
     def __repr__(self) -> str:
-        return (
-            f"{self.estimator} CCA of {self.rows} rows\n{pd.concat([self.correlations, self.tests], axis=1)}"
-        )
+        return f"{self.estimator} CCA of {self.rows} rows\n{pd.concat([self.correlations, self.tests], axis=1)}"
 
 
 def cca(x: Data, y: Data, estimator: str = "classical", groups: Labels | None = None) -> CCA:
     """As R's `cancor`. A robust estimator fits the support of both blocks joined, group by group."""
     first, second = as_table(x), as_table(y)
-    check_same_rows(first.index, y if isinstance(x, pd.DataFrame) else second.x, "y")
+    check_same_rows(x, y, "y")
+    check_same_rows(x, groups, "groups")
     names = [*first.names.tolist(), *second.names.tolist()]
-    if shared := [
-        name for name in names[: len(first.names)] if isinstance(name, str) and names.count(name) > 1
-    ]:
+    if shared := [name for name in names[: len(first.names)] if isinstance(name, str) and names.count(name) > 1]:
         raise InputError(f"Both blocks have {quoted(shared)}. Put each variable in one block only.")
     joined = Table(np.concatenate([first.x.T, second.x.T]).T, first.names.append(second.names), first.index)
-    sample = group_rows(joined, groups, None, labelled=isinstance(x, pd.DataFrame))
+    sample = group_rows(joined, groups)
     return fit_cca(sample.support(estimator), len(first.names), estimator)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mvflow.errors import UnavailableError, unknown
 from mvflow.stats.blocks import take_rows
+from mvflow.stats.data import check_whole
 from mvflow.stats.diagnosis import within
 from mvflow.stats.distributions import wilson_interval
 from mvflow.stats.folds import Scheme
@@ -67,6 +68,7 @@ def simulate_coverage(
     """
     if distribution not in DISTRIBUTIONS:
         raise unknown("distribution", distribution, DISTRIBUTIONS)
+    check_whole(1, rows=rows, variables=variables, samples=samples, future_rows=future_rows)
     random = np.random.default_rng(seed)
     inside = dict.fromkeys(KINDS, 0)
     for done in range(samples):
@@ -81,9 +83,7 @@ def simulate_coverage(
                 del inside[kind]
                 if not inside:
                     raise
-    return _verdicts(
-        {kind: count / (samples * future_rows) for kind, count in inside.items()}, samples, alpha
-    )
+    return _verdicts({kind: count / (samples * future_rows) for kind, count in inside.items()}, samples, alpha)
 
 
 @lru_cache

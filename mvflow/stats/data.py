@@ -1,7 +1,8 @@
 """The caller's DataFrame or array, checked and turned into a matrix with labels."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ class Table:
         return Table(take_columns(self.x, positions), self.names.take(positions), self.index)
 
     def positions(self, names: Iterable[Hashable]) -> list[int]:
-        listed = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+        listed = [names] if np.isscalar(names) else list(dict.fromkeys(names))
         for name in listed:
             if name not in self.names:
                 raise unknown("variable", name, self.names)
@@ -39,9 +40,7 @@ def as_table(data: Data) -> Table:
     """The rows to fit."""
     table = _checked(_as_frame(data))
     if not table.x.size:
-        raise InputError(
-            f"The table is empty: it has {len(table.index)} rows and {len(table.names)} columns."
-        )
+        raise InputError(f"The table is empty: it has {len(table.index)} rows and {len(table.names)} columns.")
     check_limit(len(table.names), MAX_VARIABLES, "variables", "Pass fewer columns.")
     return table
 
@@ -62,23 +61,25 @@ def new_frame(data: Data, names: pd.Index) -> pd.DataFrame:
         return frame
     absent = [name for name in names if name not in frame.columns]
     unnamed = isinstance(frame.columns, pd.RangeIndex)
-    if absent and frame.shape[1] == len(names) and (unnamed or isinstance(names, pd.RangeIndex)):
+    if absent and frame.shape[1] == len(names) and (unnamed or names.equals(pd.RangeIndex(len(names)))):
         return frame.set_axis(names, axis=1)
     if unnamed and not isinstance(data, pd.DataFrame):
-        raise InputError(
-            f"The new rows have {frame.shape[1]} columns, but the fit has {len(names)} variables."
-        )
+        raise InputError(f"The new rows have {frame.shape[1]} columns, but the fit has {len(names)} variables.")
     if absent:
         raise InputError(f"The new rows lack {quoted(absent)}. They need every variable of the fit.")
     return frame[names]
 
 
-def check_same_rows(index: pd.Index, other: Any, what: str) -> None:
+def check_same_rows(x: Data, other: Any, what: str) -> None:
     """Rows are paired by position, so the same row labels in another order are a mistake in one of them."""
-    if len(other) != len(index):
-        raise InputError(f"x has {len(index)} rows but {what} has {len(other)}. Give one entry for each row.")
-    labelled = isinstance(other, pd.Series | pd.DataFrame)
-    if labelled and not other.index.equals(index) and other.index.isin(index).all() and index.is_unique:
+    if other is None:
+        return
+    count = len(other) if isinstance(other, Sized) and not isinstance(other, str) else 1
+    if count != len(x):
+        raise InputError(f"x has {len(x)} rows but {what} has {count}. Give one entry for each row.")
+    if not (isinstance(x, pd.Series | pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)):
+        return
+    if not other.index.equals(x.index) and x.index.is_unique and other.index.isin(x.index).all():
         raise InputError(
             f"x and {what} have the same row labels in different orders. "
             f"Put them in one order, or pass {what} as an array to pair the rows by position."
@@ -88,9 +89,10 @@ def check_same_rows(index: pd.Index, other: Any, what: str) -> None:
 def _as_frame(data: Data) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
-    if np.ndim(data) not in (1, 2):
-        raise InputError("Pass the data as a DataFrame or a 2-D array, with a row for each case.")
-    return pd.DataFrame(data, copy=False)
+    try:
+        return pd.DataFrame(data, copy=False)
+    except (TypeError, ValueError):
+        raise InputError("Pass the data as a DataFrame or a 2-D array, with a row for each case.") from None
 
 
 def _checked(frame: pd.DataFrame) -> Table:
@@ -98,9 +100,7 @@ def _checked(frame: pd.DataFrame) -> Table:
     if not names.is_unique:
         raise InputError(f"More than one column is named {quoted(names[names.duplicated()])}. Rename them.")
     if text := [i for i, dtype in enumerate(frame.dtypes.to_numpy()) if dtype.kind not in "fiub"]:
-        raise InputError(
-            f"Not numeric: {quoted(names[text])}. Pass only the numeric columns, or convert these."
-        )
+        raise InputError(f"Not numeric: {quoted(names[text])}. Pass only the numeric columns, or convert these.")
     x = np.asfortranarray(frame.to_numpy(dtype=float))
     flat = x.ravel(order="F")
     with np.errstate(all="ignore"):
@@ -112,3 +112,15 @@ def _checked(frame: pd.DataFrame) -> Table:
             "all). Every value must be a finite number: correct it, or drop the row or the column."
         )
     return Table(x, names, frame.index)
+
+
+def check_whole(least: int, **numbers: Any) -> None:
+    for name, number in numbers.items():
+        if not isinstance(number, int | np.integer) or number < least:
+            raise InputError(f"`{name}` is {number!r}. It must be a whole number, at least {least}.")
+
+
+def check_share(**shares: Any) -> None:
+    for name, share in shares.items():
+        if not isinstance(share, Real) or not 0 < float(share) < 1:
+            raise InputError(f"`{name}` is {share!r}. It must be a number between 0 and 1, such as 0.1.")

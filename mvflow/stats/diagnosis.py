@@ -63,7 +63,7 @@ def dependencies(fitted: Moments) -> dict[int, list[int]]:
             continue
         current = whitener[: len(kept), : len(kept)]
         explained = current @ (fitted.products[kept, j] / sd[kept]) / (sd[j] * (fitted.rows - 1))
-        weights = np.append(-explained @ current, 1) / np.sqrt(max(1 - explained @ explained, 1e-300))
+        weights = np.append(-explained @ current, 1) / np.sqrt(max(1 - explained @ explained, 1e-30))
         grown = np.append(inflation, 0) + weights**2
         if grown.max() < MAX_INFLATION:
             whitener[len(kept), : len(kept) + 1], inflation = weights, grown
@@ -83,13 +83,9 @@ def redundant_columns(x: np.ndarray) -> dict[int, list[int]]:
 
 def describe(found: dict[int, list[int]], names: pd.Index) -> str:
     constant = [j for j, others in found.items() if not others]
-    parts = (
-        [f"{quoted(names[constant])} {'is' if len(constant) == 1 else 'are'} constant"] if constant else []
-    )
+    parts = [f"{quoted(names[constant])} {'is' if len(constant) == 1 else 'are'} constant"] if constant else []
     parts += [
-        f"'{names[j]}' is a linear combination of {quoted(names[others])}"
-        for j, others in found.items()
-        if others
+        f"'{names[j]}' is a linear combination of {quoted(names[others])}" for j, others in found.items() if others
     ]
     return "; ".join(parts[:5]) + (f"; and so are {len(parts) - 5} more" if len(parts) > 5 else "")
 

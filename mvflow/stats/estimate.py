@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import unknown
-from mvflow.stats.blocks import take_rows
+from mvflow.stats.blocks import one_blas_thread, take_rows
 from mvflow.stats.data import Data, Table, as_table, new_rows
 from mvflow.stats.diagnosis import check_size, singular_rows, singular_subset
 from mvflow.stats.moments import Moments, moments
@@ -86,7 +86,8 @@ def fit_estimator(table: Table, estimator: str, rows: np.ndarray | None = None) 
     x = take_rows(table.x, rows)
     check_size(len(x), x.shape[1], needed=2 * (x.shape[1] + 1))
     try:
-        return ROBUST_ESTIMATORS[estimator](x)
+        with one_blas_thread():
+            return ROBUST_ESTIMATORS[estimator](x)
     except SingularSubset as failure:
         raise singular_subset(x, failure.rows, table.names) from None
 
@@ -96,8 +97,6 @@ def classical_scatter(table: Table, rows: np.ndarray | None = None, known: Momen
     check_size(len(table.x if rows is None else rows), len(table.names), needed=len(table.names) + 1)
     fitted = known or moments(table.x, rows)
     try:
-        return Scatter.factor(fitted.mean, fitted.covariance).refined(
-            table.x, [(rows, fitted.mean)], fitted.rows - 1
-        )
+        return Scatter.factor(fitted.mean, fitted.covariance).refined(table.x, [(rows, fitted.mean)], fitted.rows - 1)
     except Singular:
         raise singular_rows(take_rows(table.x, rows), table.names) from None

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.errors import UnavailableError, unknown
+from mvflow.stats.data import check_share, check_whole
 from mvflow.stats.sample import Sample
 
 SCHEMES = ("apparent", "loo", "kfold", "holdout")
@@ -28,10 +29,9 @@ class Scheme:
     def __post_init__(self) -> None:
         if self.name not in SCHEMES:
             raise unknown("scheme", self.name, SCHEMES)
-        if self.folds < 2:
-            raise InputError(f"`folds` is {self.folds}. It must be at least 2.")
-        if not 0 < self.holdout < 1:
-            raise InputError(f"`holdout` is {self.holdout}. It must be a share between 0 and 1, such as 0.3.")
+        check_whole(2, folds=self.folds)
+        check_whole(0, seed=self.seed)
+        check_share(holdout=self.holdout)
 
     def count(self, sample: Sample) -> int:
         """How many splits there are."""
@@ -92,7 +92,5 @@ def _units(sample: Sample) -> tuple[np.ndarray, list[np.ndarray]]:
     else:
         _, first, unit_of = np.unique(sample.blocks[sample.rows], return_index=True, return_inverse=True)
         stratum = group_of[first]
-        stratum[unit_of[stratum[unit_of] != group_of]] = (
-            k  # blocks that span groups are a stratum of their own
-        )
+        stratum[unit_of[stratum[unit_of] != group_of]] = k  # blocks that span groups are a stratum of their own
     return unit_of, [np.flatnonzero(stratum == j) for j in range(k + 1)]

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError, quoted
+from mvflow.errors import UnavailableError, quoted
 from mvflow.stats.axes import axis_names, signs
 from mvflow.stats.blocks import column_squares, project
-from mvflow.stats.data import Data, Table, as_table, new_rows
+from mvflow.stats.data import Data, Table, as_table, check_share, new_rows
 from mvflow.stats.moments import root
 from mvflow.stats.sample import Labels, as_sample
 from mvflow.stats.scatter import TIE, is_noise
@@ -65,8 +65,7 @@ class PCA:
 
     def components_for(self, threshold: float = 0.9) -> int:
         """The fewest components that explain more than this share of the variance."""
-        if not 0 < threshold <= 1:
-            raise InputError(f"`threshold` is {threshold}. It must be a share, such as 0.9.")
+        check_share(threshold=threshold)
         return min(int(np.sum(self.importance.to_numpy()[2] <= threshold)) + 1, len(self._sdev))
 
     def agreement(self, other: "PCA") -> pd.DataFrame:
@@ -118,9 +117,7 @@ def fit_pca(table: Table, rows: np.ndarray | None, estimator: str, scale: bool) 
 
 
 def _scores(table: Table, mean: np.ndarray, axes: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame(
-        project(table.x, mean, axes), table.index, axis_names("PC", axes.shape[1]), copy=False
-    )
+    return pd.DataFrame(project(table.x, mean, axes), table.index, axis_names("PC", axes.shape[1]), copy=False)
 
 
 def _read(loading: np.ndarray, names: pd.Index) -> tuple[str, list[str], list[str]]:

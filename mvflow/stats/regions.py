@@ -8,11 +8,11 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError, unknown
-from mvflow.stats.data import Data, as_table, new_rows
+from mvflow.errors import UnavailableError, unknown
+from mvflow.stats.data import Data, as_table, check_share, new_rows
 from mvflow.stats.diagnosis import check_size
 from mvflow.stats.distributions import chi2_quantile
-from mvflow.stats.estimate import Ellipsoid, fit_estimator
+from mvflow.stats.estimate import Ellipsoid, check_estimator, fit_estimator
 from mvflow.stats.sample import Sample
 from mvflow.stats.scatter import TIE
 
@@ -44,17 +44,14 @@ class Region(Ellipsoid):
         )
 
 
-def prediction_region(
-    x: Data, kind: str = "nonparametric", alpha: float = 0.1, estimator: str = "rmvn"
-) -> Region:
+def prediction_region(x: Data, kind: str = "nonparametric", alpha: float = 0.1, estimator: str = "rmvn") -> Region:
     """A `classical`, `nonparametric`, `semiparametric`, `parametric` or `jackknife` region.
 
     `estimator` serves the semiparametric and parametric kinds; the others rest on the mean and covariance.
     """
     if kind not in KINDS:
         raise unknown("kind of region", kind, KINDS)
-    if not 0 < alpha < 1:
-        raise InputError(f"`alpha` is {alpha}. It must be between 0 and 1: 0.1 gives a 90% region.")
+    check_estimator(estimator)
     table = as_table(x)
     fit = fit_estimator(table, estimator_for(kind, estimator))
     return Region(table.names, fit.scatter, kind, alpha, _cutoff(kind, fit.squared, len(table.names), alpha))
@@ -78,7 +75,13 @@ def corrected_level(n: int, p: int, alpha: float) -> float:
 
 
 def _cutoff(kind: str, squared: np.ndarray, p: int, alpha: float) -> float:
-    return math.sqrt(KINDS[kind](squared, p, alpha))
+    check_share(alpha=alpha)
+    limit = KINDS[kind](squared, p, alpha)
+    if limit < 1e-20:
+        raise UnavailableError(
+            "Nearly every row equals the centre, so the region has no size. Use other variables (setting `variables`)."
+        )
+    return math.sqrt(limit)
 
 
 def _sample_quantile(squared: np.ndarray, p: int, alpha: float) -> float:

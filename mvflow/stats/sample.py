@@ -102,13 +102,14 @@ class Sample:
             centers = np.array([scatter.center for scatter in scatters])
             products = sum((n_j - 1) * s.covariance for n_j, s in zip(self.counts, scatters, strict=True))
         try:
-            scatter = Scatter.factor(
-                np.abs(centers).max(axis=0), products / (n - k)
-            )  # noise is relative to these
+            scatter = Scatter.factor(np.abs(centers).max(axis=0), products / (n - k))  # noise is relative to these
         except Singular:
             raise self._singular_pool() from None
         if estimator == "classical":
             scatter = scatter.refined(self.table.x, zip(self.members, centers, strict=True), n - k)
+        else:  # rows whose cross-products are the pooled ones
+            roots = [np.linalg.inv(s.whitener).T * np.sqrt(m - 1) for m, s in zip(self.counts, scatters, strict=True)]
+            scatter = scatter.refined(np.vstack(roots), [(None, np.zeros(p))], n - k)
         return centers, replace(scatter, center=self.counts @ centers / n)
 
     def _refuse_label_copies(self) -> None:
@@ -140,15 +141,16 @@ def as_sample(x: Data, groups: Labels | None, blocks: Labels | None = None) -> S
             raise unknown("column", name, getattr(x, "columns", ()))
     groups, blocks = (x[labels] if isinstance(labels, str) else labels for labels in (groups, blocks))
     table = as_table(x.drop(columns=named) if named else x)  # type: ignore[union-attr]
-    return group_rows(table, groups, blocks, labelled=isinstance(x, pd.DataFrame | pd.Series))
+    for labels, what in [(groups, "groups"), (blocks, "blocks")]:
+        check_same_rows(x, labels, what)
+    return group_rows(table, groups, blocks)
 
 
-def group_rows(table: Table, groups: Labels | None, blocks: Labels | None, labelled: bool) -> Sample:
-    """`labelled` says whether the table's index is the caller's own, which the labels' index must then match."""
-    block_codes = None if blocks is None else _encode(blocks, table, labelled, "blocks")[0]
+def group_rows(table: Table, groups: Labels | None, blocks: Labels | None = None) -> Sample:
+    block_codes = None if blocks is None else _encode(blocks, table, "blocks")[0]
     if groups is None:
         return Sample(table, _ALL_ROWS, [np.arange(len(table.x))], block_codes)
-    codes, found = _encode(groups, table, labelled, "groups")
+    codes, found = _encode(groups, table, "groups")
     check_limit(len(found), MAX_GROUPS, "groups", "The group must be a label, not a measurement or an ID.")
     labels = sorted_labels(found)
     order = np.argsort(codes.astype(np.uint16), kind="stable")
@@ -157,15 +159,12 @@ def group_rows(table: Table, groups: Labels | None, blocks: Labels | None, label
     return Sample(table, pd.Index(labels, name="group"), members, block_codes)
 
 
-def _encode(labels: Any, table: Table, labelled: bool, what: str) -> tuple[np.ndarray, list[Any]]:
+def _encode(labels: Any, table: Table, what: str) -> tuple[np.ndarray, list[Any]]:
     if isinstance(labels, list | tuple | range):
         labels = np.array(labels, dtype=object)
     if np.ndim(labels) != 1:
         raise InputError(f"{what} must be one label for each row of x.")
-    check_same_rows(table.index, labels if labelled else range(len(labels)), what)
     codes, found = pd.factorize(getattr(labels, "array", labels))
     if codes.min() < 0:
-        raise InputError(
-            f"Row {table.index[codes.argmin()]} has no label in {what}. Label it, or leave it out."
-        )
+        raise InputError(f"Row {table.index[codes.argmin()]} has no label in {what}. Label it, or leave it out.")
     return codes, found.tolist()

@@ -9,9 +9,7 @@ from mvflow.stats.blocks import column_squares, map_blocks, per_row
 
 ROUNDING = 16 * np.finfo(float).eps  # a spread below this share of the values' size is noise
 MAX_INFLATION = 1e10  # a variable is dependent when the others leave less than 1 / this of its variance
-REFINE_INFLATION = (
-    1e4  # beyond this, a factor of the covariance matrix has lost digits that the rows still hold
-)
+REFINE_INFLATION = 1e4  # beyond this, a factor of the covariance matrix has lost digits that the rows still hold
 TIE = 1 + 1e-9  # distances within this ratio are equal, so that rounding never splits them
 
 
@@ -51,19 +49,17 @@ class Scatter:
             raise Singular
         return cls(center, covariance, inverse / sd, 2 * float(np.log(lower.diagonal() * sd).sum()))
 
-    def refined(
-        self, x: np.ndarray, parts: Iterable[tuple[np.ndarray | None, np.ndarray]], df: int
-    ) -> "Scatter":
+    @property
+    def is_ill_conditioned(self) -> bool:
+        return (column_squares(self.whitener) * self.covariance.diagonal()).max() > REFINE_INFLATION
+
+    def refined(self, x: np.ndarray, parts: Iterable[tuple[np.ndarray | None, np.ndarray]], df: int) -> "Scatter":
         """As precise as a QR factor. `parts` are the row numbers and means that gave the covariance."""
-        if (column_squares(self.whitener) * self.covariance.diagonal()).max() < REFINE_INFLATION:
+        if not self.is_ill_conditioned:
             return self
-        products = [
-            sum(map_blocks(replace(self, center=mean)._whitened_products, x, rows)) for rows, mean in parts
-        ]
+        products = [sum(map_blocks(replace(self, center=mean)._whitened_products, x, rows)) for rows, mean in parts]
         correction = Scatter.factor(np.zeros(len(self.center)), np.array(products).sum(axis=0) / df)
-        return replace(
-            self, whitener=correction.whitener @ self.whitener, log_det=self.log_det + correction.log_det
-        )
+        return replace(self, whitener=correction.whitener @ self.whitener, log_det=self.log_det + correction.log_det)
 
     def _whitened_products(self, block: np.ndarray) -> np.ndarray:
         whitened = self.whiten(block)

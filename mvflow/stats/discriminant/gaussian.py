@@ -46,9 +46,7 @@ def remainder(own: np.ndarray, rows: int) -> np.ndarray:
     return np.maximum(1 - rows / (rows - 1) * own, SAFE_REMAINDER / 2)
 
 
-def left_out_pooled(
-    own: np.ndarray, left: np.ndarray, toward: np.ndarray, apart: np.ndarray, rows: int
-) -> np.ndarray:
+def left_out_pooled(own: np.ndarray, left: np.ndarray, toward: np.ndarray, apart: np.ndarray, rows: int) -> np.ndarray:
     """The distance of a left-out row to another group.
 
     `left` is the remainder, `apart` the distance between the two means, and `toward` the inner product of the
@@ -94,9 +92,7 @@ class SeparateRule(GaussianRule):
 
     @property
     def covariances(self) -> dict[object, pd.DataFrame]:
-        tables = [
-            pd.DataFrame(scatter.covariance, self.variables, self.variables) for scatter in self.scatters
-        ]
+        tables = [pd.DataFrame(scatter.covariance, self.variables, self.variables) for scatter in self.scatters]
         return dict(zip(self.groups, tables, strict=True))
 
     @property

@@ -10,15 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.blocks import column_squares, map_blocks, per_row
+from mvflow.stats.blocks import column_squares, map_blocks, one_blas_thread
 from mvflow.stats.scatter import Scatter, Singular
 
-CONVERGED = (
-    1e-11  # a Newton step's squared length, in standard errors; the step itself squares the error again
-)
+CONVERGED = 1e-11  # a Newton step's squared length, in standard errors; the step itself squares the error again
 PATIENCE = 25  # Newton steps before a linear programme decides on separation
-MAX_STEPS = 500
-CURVATURE_ROWS = 600  # the rows of most leverage, which alone bend Firth's penalty much
+MAX_STEPS = 200
 
 
 class LogisticFit(NamedTuple):
@@ -35,6 +32,7 @@ class _Point(NamedTuple):
     worst_margin: float
 
 
+@one_blas_thread()
 def fit_logistic(signed: np.ndarray) -> LogisticFit:
     """Maximum likelihood where its estimate exists; under separation, Firth's penalised likelihood."""
     return _maximum_likelihood(signed) or _firth(signed)
@@ -47,9 +45,7 @@ def is_separated(signed: np.ndarray) -> bool:
     unit = signed / np.sqrt(column_squares(signed))
     active = np.arange(0, unit.shape[1], unit.shape[1] // 1000 + 1)
     while True:  # few rows bind, so start with some and add those that the solution violates
-        solved = linprog(
-            -unit.sum(axis=1), A_ub=-unit[:, active].T, b_ub=np.zeros(len(active)), bounds=(-1, 1)
-        )
+        solved = linprog(-unit.sum(axis=1), A_ub=-unit[:, active].T, b_ub=np.zeros(len(active)), bounds=(-1, 1))
         if not solved.success:
             raise UnavailableError(f"The test for separation failed: {solved.message} Use the lda rule.")
         margins = solved.x @ unit
@@ -100,25 +96,41 @@ def _firth(signed: np.ndarray) -> LogisticFit:
             break
         information = _factor(point.information)
         miss, weight = _miss_and_weight(point.coef @ signed)
-        leverage = weight * per_row(information.block_distances, signed.T)
-        # As in logistf, the standard errors count each row 1 + leverage times.
-        augmented = point.information + (signed * (weight * leverage)) @ signed.T
-        if done:
+        leverage = weight * information.squared_distances(signed.T)
+        if done:  # as in logistf, the standard errors count each row 1 + leverage times
+            augmented = point.information + (signed * (weight * leverage)) @ signed.T
             return LogisticFit(point.coef, _factor(augmented).whitener, firth=True)
         score = point.score + signed @ (leverage * (miss - 0.5))
-        top = np.argsort(leverage)[-max(CURVATURE_ROWS, 5 * len(signed)) :]
-        whitened = information.whitener @ signed[:, top] * np.sqrt(weight[top])
-        tilted = signed[:, top] * (2 * miss[top] - 1)
-        bend = (signed * (leverage * (1 - 6 * weight))) @ signed.T - tilted @ (
-            whitened.T @ whitened
-        ) ** 2 @ tilted.T
+        # The penalty bends little while much weight is left, and then only through rows with leverage.
+        rows = np.flatnonzero(leverage > (1e-9 if weight.sum() < 20 * len(signed) else 1e-2))
+        bend = _penalty_curvature(information.whitener @ signed.take(rows, axis=1), miss[rows], weight[rows])
         # The penalised likelihood need not be concave: step uphill along every direction of curvature.
-        curvatures, axes = np.linalg.eigh(information.whitener @ bend @ information.whitener.T / -2)
+        curvatures, axes = np.linalg.eigh(np.eye(len(signed)) - bend)
         axes = information.whitener.T @ axes
-        step = axes @ (score @ axes / np.maximum(np.abs(1 + curvatures), 0.01))
+        step = axes @ (score @ axes / np.maximum(np.abs(curvatures), 0.01))
         done = step @ score < CONVERGED
         point = _climb(signed, point, step, penalised)
     raise _no_convergence()
+
+
+def _penalty_curvature(z: np.ndarray, miss: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The second derivatives of ½ log det(information), where the information of `z` is the identity."""
+    p, n = z.shape
+    slope = weight * (2 * miss - 1)  # of each row's weight
+
+    def third_moments(block: np.ndarray) -> np.ndarray:
+        sums = np.empty((p, p, p))
+        for r in range(p):
+            later = block.T[r:p]
+            sums[r, r:, r:] = sums[r:, r, r:] = sums[r:, r:, r] = later * (later[0] * block[:, p]) @ later.T
+        return sums
+
+    if n <= 2 * p * p:  # the same sum, by pairs of rows or by triples of variables, whichever are fewer
+        pairs = (z * slope) @ (z.T @ z) ** 2 @ (z * slope).T
+    else:
+        moments = np.sum(map_blocks(third_moments, np.vstack([z, slope]).T, least=p * p), axis=0).reshape(p, -1)
+        pairs = moments @ moments.T
+    return ((z * (column_squares(z) * weight * (1 - 6 * weight))) @ z.T - pairs) / 2
 
 
 def _climb(signed: np.ndarray, start: _Point, step: np.ndarray, height: Callable[[_Point], float]) -> _Point:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from functools import cache
 from importlib import import_module
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
@@ -43,9 +44,7 @@ def rule_class(name: str) -> type[Rule]:
     return import_module(f"{__package__}.rules.{name}").RULE
 
 
-def make_method(
-    sample: Sample, rule: str, estimator: str, priors: Priors, positive: Hashable | None = None
-) -> Method:
+def make_method(sample: Sample, rule: str, estimator: str, priors: Priors, positive: Hashable | None = None) -> Method:
     """`robust_lda` and the like stand for the rule with RMVN, unless `estimator` names another robust one."""
     if rule.startswith(ROBUST):
         rule, estimator = rule.removeprefix(ROBUST), "rmvn" if estimator == "classical" else estimator
@@ -54,13 +53,11 @@ def make_method(
     if estimator != "classical" and rule not in TAKE_AN_ESTIMATOR:
         raise InputError(f"The {rule} rule takes no robust estimator. Only {quoted(TAKE_AN_ESTIMATOR)} do.")
     if len(sample.groups) < 2:
-        raise UnavailableError(
-            f"Every row is in group '{sample.groups[0]}', and a rule needs at least two groups."
-        )
+        raise UnavailableError(f"Every row is in group '{sample.groups[0]}', and a rule needs at least two groups.")
     shares = _priors(sample, priors)
     if kind.prior_source == "sample":
         shares = _priors(sample, "proportional")
-    modelled = len(sample.groups) - 1 if positive is None else _group_number(sample, positive)
+    modelled = len(sample.groups) - 1 if positive is None else _group_number(sample.groups, positive)
     return Method(kind, estimator, sample.groups, shares, modelled)
 
 
@@ -71,12 +68,10 @@ def _priors(sample: Sample, priors: Priors) -> np.ndarray:
             raise unknown("choice of priors", priors, ["equal", "proportional"])
         return np.full(k, 1 / k) if priors == "equal" else sample.counts / sample.counts.sum()
     if not isinstance(priors, Mapping | pd.Series):
-        raise InputError(
-            f"Give `priors` by group name, such as {dict.fromkeys(sample.groups.tolist(), 1 / k)}."
-        )
+        raise InputError(f"Give `priors` by group name, such as {dict.fromkeys(sample.groups.tolist(), 1 / k)}.")
     shares = np.full(k, np.nan)
     for label, share in priors.items():
-        shares[_group_number(sample, label)] = share
+        shares[_group_number(sample.groups, label)] = share if isinstance(share, Real) else np.nan
     if not (shares > 0).all():
         raise InputError(f"`priors` needs a number above 0 for {quoted(sample.groups[~(shares > 0)])}.")
     if not abs(shares.sum() - 1) <= 0.0101:  # 0.33 three times is meant as thirds
@@ -84,9 +79,9 @@ def _priors(sample: Sample, priors: Priors) -> np.ndarray:
     return shares / shares.sum()
 
 
-def _group_number(sample: Sample, label: Hashable) -> int:
-    """Labels are compared as text, since a config's 1 means the table's "1"."""
-    texts = [str(group) for group in sample.groups]
-    if str(label) not in texts:
-        raise unknown("group", label, texts)
-    return texts.index(str(label))
+def _group_number(groups: pd.Index, label: Hashable) -> int:
+    """Labels are also compared as text, since a config's 1 means the table's "1"."""
+    for j, group in enumerate(groups):
+        if label == group or str(label) == str(group):
+            return j
+    raise unknown("group", label, groups)

@@ -20,9 +20,7 @@ def split_groups(rows: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
     return np.split(rows, np.cumsum(counts)[:-1])
 
 
-def reduce_pairs(
-    reduce: Callable[[np.ndarray], np.ndarray], new: np.ndarray, known: np.ndarray
-) -> np.ndarray:
+def reduce_pairs(reduce: Callable[[np.ndarray], np.ndarray], new: np.ndarray, known: np.ndarray) -> np.ndarray:
     """`reduce` over blocks of squared Euclidean distances, new × known. Points are columns, near the origin."""
     lengths, results = column_squares(known), []
     for span in spans(new.shape[1], known.shape[1], least=16):

@@ -1,10 +1,9 @@
 """Count each candidate subset's errors for a classical Gaussian rule, without refitting.
 
-A move changes each row's distance to each group by one squared residual. Arrays are candidates × rows.
+A move changes each row's distance to each group by one squared residual. Arrays are groups × candidates × rows.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -30,8 +29,8 @@ from mvflow.stats.selection.steps import Roots, Step
 # Taking a residual from a squared distance beyond this leaves too few digits, so the candidate is refitted.
 SAFE_DISTANCE = 1e9
 
-# Rows of group j → the errors of each candidate, and whether its closed form was unsafe.
-BlockCount = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Some of one group's rows, as columns → the errors of each candidate, and whether its closed form was unsafe.
+BlockCount = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class GaussianCounter(RefitCounter):
@@ -50,18 +49,20 @@ class GaussianCounter(RefitCounter):
             return errors
         fits = np.ones(len(candidates), bool)
         tasks = []
+        width = len(self.sample.groups) * (len(candidates) + (0 if self.pooled else len(subset))) + len(subset)
         for roots, test in self.splits:
             step = Step(roots.pooled if self.pooled else roots.separate, subset, candidates, adding)
             df = self._df(roots)
             fits &= step.invertible(df, np.abs(roots.means).max(axis=0)[None] if self.pooled else roots.means)
-            count = partial(self._count_pooled if self.pooled else self._count_separate, step, roots, df)
-            tasks += [(count, j, rows) for j, rows in _blocks(test, len(candidates) + len(subset))]
+            for j in np.flatnonzero(test.counts):
+                count = (self._pooled_count if self.pooled else self._separate_count)(step, roots, df, j)
+                tasks += [(j, count, test.members[j][span]) for span in spans(test.counts[j], width, least=16)]
         x = self.sample.table.x
-        cells = len(self.sample.rows) * len(candidates) * len(self.sample.groups) / len(tasks) * 4
-        counted = in_threads(lambda task: task[0](task[1], take_rows(x, task[2]).T), tasks, cells)
+        cells = len(self.sample.rows) * width / len(tasks) * 8  # threads pay only when each task is large
+        counted = in_threads(lambda task: task[1](take_rows(x, task[2]).T), tasks, cells)
         errors[:] = 0
         unsafe = np.zeros(len(candidates), bool)
-        for (_, j, _), (wrong, doubtful) in zip(tasks, counted, strict=True):
+        for (j, _, _), (wrong, doubtful) in zip(tasks, counted, strict=True):
             errors[:, j] += wrong
             unsafe |= doubtful
         errors[~fits] = INELIGIBLE
@@ -79,72 +80,65 @@ class GaussianCounter(RefitCounter):
             return False
         return all(self._df(roots).min() >= p for roots, _ in self.splits)
 
-    def _count_pooled(
-        self, step: Step, roots: Roots, df: np.ndarray, j: int, columns: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        whitened, residuals = step.coordinates(0, columns - roots.means[j][:, None])
-        gaps, gap_residuals = step.coordinates(0, (roots.means[j] - roots.means).T)
-        apart = column_squares(gaps) + step.sign * gap_residuals**2
-        toward_before, before = gaps.T @ whitened, column_squares(whitened)
-        unsafe = _unsafe_removal(step, df[0] * max(before.max(), column_squares(gaps).max()))
-        rows = roots.counts[j]
-        apart += _offsets(self.method, np.zeros(len(gaps.T)), j) / (df[0] - self.left_out)
-        if self.left_out:
-            own = before + step.sign * residuals**2
-            left = remainder(own, rows)
-            unsafe = unsafe | (left.min(axis=1) < SAFE_REMAINDER)
-        nearest = np.full(residuals.shape, np.inf)
-        for other in _others(j, len(roots.counts)):
-            toward = residuals * (step.sign * gap_residuals[:, other, None])
-            toward += toward_before[other]
-            if self.left_out:
-                rival = left_out_pooled(own, left, toward, apart[:, other, None], rows)
-            else:  # the distance to the own group is in every cost, and cancels
-                rival = 2 * toward + apart[:, other, None]
-            np.minimum(nearest, rival, out=nearest)
-        return np.count_nonzero(
-            nearest < (left_out_own(own, left, rows) if self.left_out else 0), axis=1
-        ), unsafe
+    def _pooled_count(self, step: Step, roots: Roots, df: np.ndarray, j: int) -> BlockCount:
+        mean, rows = roots.means[[j]], roots.counts[j]
+        gaps, gap_residuals = (-part[0].T for part in step.coordinates(roots.means.T, mean))
+        separations = column_squares(gaps.T)
+        apart = separations[:, None] + step.sign * gap_residuals**2
+        apart += _offsets(self.method, np.zeros((len(gaps), 1)), j) / (df[0] - self.left_out)
+        others = np.arange(len(gaps)) != j
+        gaps, slopes, apart = gaps[others], step.sign * gap_residuals[others, :, None], apart[others, :, None]
 
-    def _count_separate(
-        self, step: Step, roots: Roots, df: np.ndarray, j: int, columns: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        p = len(step.subset) + step.sign
-        offsets = _offsets(self.method, step.log_dets - p * np.log(df)[:, None], j)
-        nearest = np.full((len(step.candidates), columns.shape[1]), np.inf)
-        unsafe = np.zeros(len(step.candidates), bool)
-        for i in [*_others(j, len(df)), j]:
-            whitened, cost = step.coordinates(i, (columns - roots.means[i][:, None]) * np.sqrt(df[i]))
+        def count(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            (whitened,), (residuals,) = step.coordinates(points, mean)
             before = column_squares(whitened)
-            unsafe |= _unsafe_removal(step, before.max())
-            cost *= cost
-            (np.add if step.adding else np.subtract)(before, cost, out=cost)
-            if i != j:
-                cost += offsets[i][:, None]
-                np.minimum(nearest, cost, out=nearest)
-        if self.left_out:
-            own = cost / df[j]
-            left = remainder(own, roots.counts[j])
-            unsafe |= left.min(axis=1) < SAFE_REMAINDER
-            cost = left_out_separate(self.method, own, left, roots.counts[j], p)
-        return np.count_nonzero(nearest < cost, axis=1), unsafe
+            unsafe = _unsafe_removal(step, df[0] * max(before.max(), separations.max()))
+            toward = residuals * slopes
+            toward += (gaps @ whitened)[:, None]
+            if not self.left_out:  # the distance to the own group is in every cost, and cancels
+                toward += apart / 2
+                return (toward.min(axis=0) < 0).sum(axis=1), unsafe
+            own = _after(step, before, residuals)
+            left = remainder(own, rows)
+            nearest = left_out_pooled(own, left, toward, apart, rows).min(axis=0)
+            return (nearest < left_out_own(own, left, rows)).sum(axis=1), unsafe | (left.min(axis=1) < SAFE_REMAINDER)
+
+        return count
+
+    def _separate_count(self, step: Step, roots: Roots, df: np.ndarray, j: int) -> BlockCount:
+        p, rows = len(step.subset) + step.sign, roots.counts[j]
+        offsets = _offsets(self.method, step.log_dets - p * np.log(df)[:, None], j)[..., None]
+        offsets[j] = np.inf
+
+        def count(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            whitened, residuals = step.coordinates(points, roots.means)
+            before = column_squares(whitened)
+            unsafe = _unsafe_removal(step, df @ before.max(axis=1))
+            costs = _after(step, before[:, None], residuals)
+            if self.left_out:
+                left = remainder(costs[j], rows)
+                unsafe |= left.min(axis=1) < SAFE_REMAINDER
+                own = left_out_separate(self.method, costs[j], left, rows, p)
+            else:
+                own = df[j] * costs[j]
+            costs *= df[:, None, None].astype(float)
+            costs += offsets
+            return (costs.min(axis=0) < own).sum(axis=1), unsafe
+
+        return count
+
+
+def _after(step: Step, before: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """The squared distances after each move. They overwrite the residuals."""
+    np.square(residuals, out=residuals)
+    return (np.add if step.adding else np.subtract)(before, residuals, out=residuals)
 
 
 def _offsets(method: Method, log_dets: np.ndarray, j: int) -> np.ndarray:
-    """What each group adds to its distance, less what group j adds. The first axis is the group."""
-    offsets = (penalties(method, log_dets).T + TIE_STEP * np.arange(len(log_dets))).T
+    """Groups × candidates: what each group adds to its distance, less what group j adds."""
+    offsets = penalties(method, log_dets) + TIE_STEP * np.arange(len(log_dets))[:, None]
     return offsets - offsets[j]
 
 
 def _unsafe_removal(step: Step, largest: float) -> np.ndarray:
     return np.full(len(step.candidates), not step.adding and largest > SAFE_DISTANCE)
-
-
-def _others(j: int, k: int) -> list[int]:
-    return [other for other in range(k) if other != j]
-
-
-def _blocks(test: Sample, width: int) -> Iterator[tuple[int, np.ndarray]]:
-    for j, rows in enumerate(test.members):
-        if len(rows):
-            yield from ((j, rows[span]) for span in spans(len(rows), 2 * width, least=16))

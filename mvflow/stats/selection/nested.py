@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mvflow.stats.allocation import Allocation
-from mvflow.stats.blocks import in_threads
+from mvflow.stats.blocks import in_threads, one_blas_thread
 from mvflow.stats.data import Data
 from mvflow.stats.diagnosis import within
 from mvflow.stats.folds import Scheme, Split
@@ -41,6 +41,7 @@ def nested_error(
     return run_nested(make_plan(sample, rule, direction, criterion, weights, **settings), sample)
 
 
+@one_blas_thread()
 def run_nested(plan: Plan, sample: Sample) -> NestedError:
     outer = Scheme("kfold", plan.scheme.folds, seed=plan.scheme.seed)
     folds = outer.count(sample)

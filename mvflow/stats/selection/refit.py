@@ -21,9 +21,7 @@ class RefitCounter:
 
     def errors(self, subset: np.ndarray) -> np.ndarray:
         """Each group's errors with these variables. Raises the cause if they cannot be fitted."""
-        confusion = allocate(self.method, self.sample.columns(subset.tolist()), self.scheme).confusion(
-            self.sample
-        )
+        confusion = allocate(self.method, self.sample.columns(subset.tolist()), self.scheme).confusion(self.sample)
         return confusion.sum(axis=1) - confusion.diagonal()
 
     def errors_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:

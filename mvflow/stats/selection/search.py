@@ -16,7 +16,7 @@ from mvflow.stats.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.sample import Sample
 from mvflow.stats.selection.gaussian import GaussianCounter
 from mvflow.stats.selection.refit import INELIGIBLE, RefitCounter, moved
-from mvflow.stats.selection.steps import Roots, log_wilks
+from mvflow.stats.selection.steps import Roots
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
 SAME_RATE = 1e-12
@@ -44,32 +44,24 @@ class Visit(NamedTuple):
     subset: np.ndarray
     change: int | None  # the variable that entered or left
     errors: np.ndarray  # of each group
-    log_wilks: float
 
 
 class Search:
     def __init__(self, plan: Plan, sample: Sample) -> None:
         self.plan, self.sample, self.roots = plan, sample, Roots(sample)
-        self.ineligible: dict[
-            int, np.ndarray
-        ] = {}  # each variable that could not be added, and to which subset
+        self.ineligible: dict[int, np.ndarray] = {}  # each variable that could not be added, and to which subset
         arguments = plan.method, sample, plan.scheme
-        self.counter = (
-            GaussianCounter(*arguments, self.roots) if plan.is_fast(sample) else RefitCounter(*arguments)
-        )
-        self.tested = (
-            next(plan.scheme.splits(sample)).test.counts if plan.scheme.name == "holdout" else sample.counts
-        )
+        self.counter = GaussianCounter(*arguments, self.roots) if plan.is_fast(sample) else RefitCounter(*arguments)
+        self.tested = next(plan.scheme.splits(sample)).test.counts if plan.scheme.name == "holdout" else sample.counts
         self.weights = plan.method.priors if plan.by_priors else self.tested / self.tested.sum()
 
     def visits(self) -> Iterator[Visit]:
         """The path. Raises the cause if not even its first subset can be fitted."""
         plan, names = self.plan, self.sample.table.names
         start = np.arange(len(names)) if plan.direction == "backward" else np.array(plan.forced, int)
-        visit = Visit(start, None, np.empty(0), 0.0)
+        visit = Visit(start, None, np.empty(0))
         if len(start):
-            errors = self.counter.errors(start)
-            visit = Visit(start, None, errors, log_wilks(self.roots, start[:-1], start[-1:], adding=True)[0])
+            visit = Visit(start, None, self.counter.errors(start))
             yield visit
         seen = {frozenset(start)}
         while (following := self._next(visit)) and frozenset(following.subset) not in seen:
@@ -88,13 +80,9 @@ class Search:
 
     def choose(self, path: list[Visit]) -> Visit:
         """The smallest subset within one standard error of the best. By Wilks' Λ, the last."""
-        allowed = sorted(
-            (visit for visit in path if len(visit.subset) <= self.plan.cap), key=lambda v: len(v.subset)
-        )
+        allowed = sorted((visit for visit in path if len(visit.subset) <= self.plan.cap), key=lambda v: len(v.subset))
         if not allowed:
-            raise UnavailableError(
-                f"No subset of at most {self.plan.cap} variables fits. Raise `max_variables`."
-            )
+            raise UnavailableError(f"No subset of at most {self.plan.cap} variables fits. Raise `max_variables`.")
         if self.plan.wilks:
             return path[-1]
         rates = np.array([self.criterion(visit.errors) for visit in allowed])
@@ -115,11 +103,7 @@ class Search:
         removable = subset[~np.isin(subset, plan.forced)]
         if plan.direction != "forward" and len(subset) > 1 and len(removable):
             following = move(visit, removable, adding=False)
-        if (
-            not following
-            and plan.direction != "backward"
-            and len(subset) < min(plan.cap, MAX_INVERTED_VARIABLES)
-        ):
+        if not following and plan.direction != "backward" and len(subset) < min(plan.cap, MAX_INVERTED_VARIABLES):
             absent = np.delete(np.arange(len(self.sample.table.names)), subset)
             following = move(visit, absent, adding=True) if len(absent) else None
         return following
@@ -130,24 +114,23 @@ class Search:
         if rates.min() == np.inf:
             return None
         tied = np.flatnonzero(rates <= rates.min() + SAME_RATE)
-        wilks = log_wilks(self.roots, visit.subset, candidates[tied], adding)
-        i = self._smallest(wilks, candidates[tied])
-        winner = candidates[tied[i]]
-        return Visit(moved(visit.subset, winner, adding), winner, errors[tied[i]], wilks[i])
+        i = tied[0]
+        if len(tied) > 1:
+            wilks = self.roots.log_wilks_after(visit.subset, candidates[tied], adding)
+            i = tied[self._smallest(wilks, candidates[tied])]
+        return Visit(moved(visit.subset, candidates[i], adding), candidates[i], errors[i])
 
     def _by_wilks(self, visit: Visit, candidates: np.ndarray, adding: bool) -> Visit | None:
         subset = visit.subset
-        wilks = log_wilks(self.roots, subset, candidates, adding)
-        p_values = self.partial_f(wilks - visit.log_wilks, len(subset) - (not adding))[1]
-        due = (
-            p_values <= SIGNIFICANCE if adding else (p_values > SIGNIFICANCE) | (len(subset) > self.plan.cap)
-        )
+        wilks = self.roots.log_wilks_after(subset, candidates, adding)
+        p_values = self.partial_f(wilks - self.roots.log_wilks(subset), len(subset) - (not adding))[1]
+        due = p_values <= SIGNIFICANCE if adding else (p_values > SIGNIFICANCE) | (len(subset) > self.plan.cap)
         wilks, candidates = wilks[due], candidates[due]
         while len(candidates):
             i = self._smallest(wilks, candidates)
             (errors,) = self._count(subset, candidates[[i]], adding)
             if errors[0] != INELIGIBLE:
-                return Visit(moved(subset, candidates[i], adding), candidates[i], errors, wilks[i])
+                return Visit(moved(subset, candidates[i], adding), candidates[i], errors)
             wilks, candidates = np.delete(wilks, i), np.delete(candidates, i)
         return None
 
@@ -160,11 +143,7 @@ class Search:
     def _smallest(self, wilks: np.ndarray, candidates: np.ndarray) -> int:
         """The last resort among equals is the name, so that column order never matters."""
         tied = np.flatnonzero(wilks <= wilks.min() + SAME_LOG_WILKS).tolist()
-        return (
-            tied[0]
-            if len(tied) == 1
-            else min(tied, key=lambda i: str(self.sample.table.names[candidates[i]]))
-        )
+        return tied[0] if len(tied) == 1 else min(tied, key=lambda i: str(self.sample.table.names[candidates[i]]))
 
     def why_ineligible(self) -> str | None:
         """The cause for the first candidate that could not be fitted."""

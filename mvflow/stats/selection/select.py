@@ -10,7 +10,8 @@ import pandas as pd
 
 from mvflow.errors import InputError, UnavailableError, unknown
 from mvflow.stats.allocation import is_closed_form
-from mvflow.stats.data import Data
+from mvflow.stats.blocks import one_blas_thread
+from mvflow.stats.data import Data, check_whole
 from mvflow.stats.discriminant.methods import Priors, make_method
 from mvflow.stats.folds import SCHEMES, Scheme
 from mvflow.stats.limits import check_refits
@@ -68,7 +69,7 @@ def make_plan(
     weights: str,
     *,
     max_variables: int | None = None,
-    force: Iterable[Hashable] = (),
+    force: Iterable[Hashable] | None = None,
     estimator: str = "classical",
     priors: Priors = "equal",
     positive: Hashable | None = None,
@@ -88,10 +89,9 @@ def make_plan(
             raise unknown(what, value, valid)
     if direction == "stepwise" and criterion != "wilks":
         raise InputError("Only the criterion `wilks` can go stepwise. Set it, or go `forward` or `backward`.")
-    forced = tuple(sample.table.positions(force))
+    forced = tuple(sample.table.positions(() if force is None else force))
     cap = len(sample.table.names) if max_variables is None else max_variables
-    if cap < max(len(forced), 1):
-        raise InputError(f"`max_variables` is {cap}. It must be at least 1, and leave room for `force`.")
+    check_whole(max(len(forced), 1), max_variables=cap)
     scheme = Scheme(usual if criterion == "wilks" else criterion, folds, holdout, seed)
     return Plan(method, direction, scheme, criterion == "wilks", weights == "priors", cap, forced)
 
@@ -105,6 +105,7 @@ def check_effort(plan: Plan, sample: Sample, searches: int = 1) -> None:
         check_refits(searches * subsets * plan.scheme.count(sample), len(sample.rows), remedy)
 
 
+@one_blas_thread()
 def run_selection(plan: Plan, sample: Sample) -> Selection:
     check_effort(plan, sample)
     search, names = Search(plan, sample), sample.table.names
@@ -132,7 +133,7 @@ def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFr
     names = search.sample.table.names.tolist()
     errors = np.array([visit.errors for visit in visits])
     sizes = np.array([len(visit.subset) for visit in visits])
-    log_wilks = np.array([visit.log_wilks for visit in visits])
+    log_wilks = np.array([search.roots.log_wilks(visit.subset) for visit in visits])
     grew = np.diff(sizes, prepend=0) > 0
     table = {
         "size": sizes,
@@ -150,9 +151,7 @@ def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFr
         "chosen": [visit is chosen for visit in visits],
     }
     if search.plan.wilks:
-        tested = np.array(
-            [visit.change is not None for visit in visits]
-        )  # a starting subset has no partial F
+        tested = np.array([visit.change is not None for visit in visits])  # a starting subset has no partial F
         f, p_value = search.partial_f(np.diff(log_wilks, prepend=0), sizes - grew)
         table |= {"f": np.where(tested, f, np.nan), "p_value": np.where(tested, p_value, np.nan)}
     return pd.DataFrame(table)

@@ -25,9 +25,7 @@ class Roots:
 
     @cached_property
     def separate(self) -> np.ndarray:
-        stack = np.zeros(
-            (len(self._parts), max(len(part.matrix) for part in self._parts), self.means.shape[1])
-        )
+        stack = np.zeros((len(self._parts), max(len(part.matrix) for part in self._parts), self.means.shape[1]))
         for matrix, part in zip(stack, self._parts, strict=True):
             matrix[: len(part.matrix)] = part.matrix
         return stack
@@ -40,6 +38,14 @@ class Roots:
     def total(self) -> np.ndarray:
         between = (self.means - self.counts @ self.means / self.counts.sum()) * np.sqrt(self.counts)[:, None]
         return compact(np.vstack([self.pooled[0], between]))[None]
+
+    def log_wilks(self, subset: np.ndarray) -> float:
+        """The log of Wilks' Λ."""
+        return self.log_wilks_after(subset[:-1], subset[-1:], adding=True)[0] if len(subset) else 0.0
+
+    def log_wilks_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
+        within, total = (Step(stack, subset, candidates, adding).log_dets[0] for stack in (self.pooled, self.total))
+        return np.minimum(within - total, 0)
 
 
 class Step:
@@ -69,14 +75,14 @@ class Step:
     def _inverse(self) -> np.ndarray:
         return np.linalg.inv(self._triangle)
 
-    def coordinates(self, i: int, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Under root i, for deviations in columns: whitened on the subset, and each candidate's residual."""
-        whitened = self._inverse[i].T @ deviations[self.subset]
+    def coordinates(self, points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For points in columns, about each root's centre: whitened on the subset, and each candidate's residual."""
+        whitened = self._inverse.mT @ (points[self.subset] - centers[:, self.subset, None])
         if not self.adding:
-            return whitened, (self._rows[i] * self._lengths[i]) @ whitened
-        residuals = deviations[self.candidates]
-        residuals -= self._explained[i].T @ whitened
-        residuals /= self._lengths[i]
+            return whitened, (self._rows * self._lengths) @ whitened
+        residuals = points[self.candidates] - centers[:, self.candidates, None]
+        residuals -= self._explained.mT @ whitened
+        residuals *= 1 / self._lengths
         return whitened, residuals
 
     def invertible(self, df: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -90,11 +96,3 @@ class Step:
         inflation = ((column_squares(self._inverse.mT)[..., None] + weights) * kept).max(axis=1, initial=0)
         constant = is_noise(np.sqrt(own / df[:, None]), sizes[:, self.candidates])
         return (~constant & (np.maximum(inflation, own / unexplained) < MAX_INFLATION)).all(axis=0)
-
-
-def log_wilks(roots: Roots, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
-    """The log of Wilks' Λ after each move."""
-    within, total = (
-        Step(stack, subset, candidates, adding).log_dets[0] for stack in (roots.pooled, roots.total)
-    )
-    return np.minimum(within - total, 0)

@@ -26,9 +26,7 @@ class Covering(Rule):
         squared = np.array([scatter.block_distances(block) for scatter in self.scatters])
         relative = squared / self.reaches[:, None]
         holds = relative <= TIE
-        return np.where(
-            holds.any(axis=0), np.where(holds, self.costs_inside(block, squared), np.inf), relative
-        )
+        return np.where(holds.any(axis=0), np.where(holds, self.costs_inside(block, squared), np.inf), relative)
 
     def costs_inside(self, block: np.ndarray, squared: np.ndarray) -> np.ndarray:
         """What decides among the ellipsoids that hold a row."""
@@ -42,9 +40,7 @@ class Covering(Rule):
 def covering_ellipsoids(sample: Sample) -> tuple[list[Scatter], np.ndarray]:
     scatters = sample.scatters("classical")
     pairs = zip(scatters, sample.members, strict=True)
-    return scatters, np.array(
-        [scatter.squared_distances(sample.table.x, rows).max() for scatter, rows in pairs]
-    )
+    return scatters, np.array([scatter.squared_distances(sample.table.x, rows).max() for scatter, rows in pairs])
 
 
 RULE = Covering

@@ -46,9 +46,7 @@ class Neighbourhood(Covering):
     def _count_near(self, block: np.ndarray, j: int) -> np.ndarray:
         center, rows = self.scatters[j].center, split_groups(self.rows, self.counts)[j]
         reach = self.balls[j] * TIE
-        return reduce_pairs(
-            lambda squared: (squared <= reach).sum(axis=1), (block - center).T, (rows - center).T
-        )
+        return reduce_pairs(lambda squared: (squared <= reach).sum(axis=1), (block - center).T, (rows - center).T)
 
 
 RULE = Neighbourhood

@@ -21,9 +21,7 @@ class Density(Rule):
     def fit(cls, method: Method, sample: Sample) -> Self:
         rows = training_rows(sample)
         bandwidths = sample.counts ** (-2 / (rows.shape[1] + 4))  # Scott's rule
-        kernels = [
-            scatter.scaled(h) for scatter, h in zip(sample.scatters("classical"), bandwidths, strict=True)
-        ]
+        kernels = [scatter.scaled(h) for scatter, h in zip(sample.scatters("classical"), bandwidths, strict=True)]
         return cls(method, sample.table.names, rows, sample.counts, kernels)
 
     def log_densities(self, block: np.ndarray) -> np.ndarray:

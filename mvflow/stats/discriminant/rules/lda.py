@@ -101,9 +101,7 @@ class Linear(GaussianRule):
         priors, k = self.method.priors, len(self.centers)
         between = (self.centers - priors @ self.centers) * np.sqrt(self.rows * priors / (k - 1))[:, None]
         _, values, directions = np.linalg.svd(between @ self.scatter.whitener.T, full_matrices=False)
-        rank = min(
-            np.count_nonzero(values > max(1e-4 * values[0], 1e-10)), k - 1
-        )  # MASS's cut, and none for noise
+        rank = min(np.count_nonzero(values > max(1e-4 * values[0], 1e-10)), k - 1)  # MASS's cut, and none for noise
         axes = self.scatter.whitener.T @ directions[:rank].T
         return axes * signs(axes, self.variables), values[:rank]
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError
+from mvflow.errors import UnavailableError, unknown
 from mvflow.stats.blocks import in_threads, per_row, spans, take_rows
-from mvflow.stats.data import Data, new_rows
+from mvflow.stats.data import Data, check_same_rows, check_whole, new_rows
 from mvflow.stats.diagnosis import robust_scale
 from mvflow.stats.discriminant.base import TIE_STEP, Method, Rule
 from mvflow.stats.discriminant.likelihood import fit_logistic
@@ -31,26 +31,26 @@ class Logistic(Rule):
     @classmethod
     def fit(cls, method: Method, sample: Sample) -> Self:
         if len(sample.groups) != 2:
-            raise UnavailableError(
-                f"It needs two groups, and there are {len(sample.groups)}. Use the lda rule."
-            )
+            raise UnavailableError(f"It needs two groups, and there are {len(sample.groups)}. Use the lda rule.")
         x, p = sample.table.x, len(sample.table.names)
         rows = np.sort(sample.rows)
-        classical_scatter(sample.table, None if len(rows) == len(x) else rows)  # names dependent columns
+        scatter = classical_scatter(sample.table, None if len(rows) == len(x) else rows)
         center, scale = robust_scale(take_rows(x, rows[:: len(rows) // 2000 + 1]))
+        # Whitening cures near dependence, but would spread one variable's outlier over all of them.
+        basis = scatter.whitener if scatter.is_ill_conditioned else np.diag(1 / scale)
         sign = np.full(len(x), -1.0)
         sign[sample.members[method.positive]] = 1
         signed = np.empty((p + 1, len(rows)))
 
         def fill(span: slice) -> None:
             signed[0, span] = sign[rows[span]]
-            signed[1:, span] = ((take_rows(x, rows[span]) - center) / scale).T * signed[0, span]
+            signed[1:, span] = basis @ (take_rows(x, rows[span]) - center).T * signed[0, span]
 
         in_threads(fill, spans(len(rows), p))
         coef, whitener, firth = fit_logistic(signed)
-        spread = whitener[:, 1:] / scale
+        spread = whitener[:, 1:] @ basis
         std_errors = np.linalg.norm(np.column_stack([whitener[:, 0] - spread @ center, spread]), axis=0)
-        return cls(method, sample.table.names, center, float(coef[0]), coef[1:] / scale, std_errors, firth)
+        return cls(method, sample.table.names, center, float(coef[0]), coef[1:] @ basis, std_errors, firth)
 
     @property
     def positive(self) -> object:
@@ -77,7 +77,12 @@ class Logistic(Rule):
     def slices(self, x: Data, groups: Labels, count: int = 10) -> pd.DataFrame:
         """The rows in slices of about equal size by ESP, with the observed and fitted shares of group 1."""
         esp = self.esp(x).to_numpy()
-        observed = np.asarray(pd.Series(x[groups] if isinstance(groups, str) else groups) == self.positive)
+        check_whole(1, count=count)
+        check_same_rows(x, groups, "groups")
+        labels = pd.Series(groups)
+        if len(strangers := labels[~labels.isin(self.groups)]):
+            raise unknown("group", strangers.iloc[0], self.groups)
+        observed = (labels == self.positive).to_numpy()
         rows = pd.DataFrame({"esp": esp, "observed": observed, "fitted": (1 + np.tanh(esp / 2)) / 2})
         # Equal values of ESP share a slice.
         slice_of = np.searchsorted(np.sort(esp), esp) * min(count, len(esp)) // len(esp)
