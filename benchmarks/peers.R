@@ -1,0 +1,45 @@
+# The work that R is timed on. Each function returns the answer that mvflow's is checked against.
+
+equal <- function(g) rep(1 / nlevels(g), nlevels(g))
+
+mcd <- function(x) robustbase::covMcd(x)$center
+components <- function(x) prcomp(x, scale. = TRUE)$sdev
+canonical <- function(x, y) cancor(x, y)$cor
+distances <- function(x) sqrt(mahalanobis(x, colMeans(x), cov(x)))
+logistic <- function(x, g) coef(glm(g ~ ., binomial, as.data.frame(x)))
+fitted_classes <- function(x, g, rule) as.integer(predict(rule(x, g, prior = equal(g)), x)$class)
+
+# From the posteriors, since MASS picks at random between close classes.
+loo_errors <- function(x, g, rule) {
+  sum(max.col(rule(x, g, prior = equal(g), CV = TRUE)$posterior, "first") != as.integer(g), na.rm = TRUE)
+}
+
+log_wilks <- function(x, g) {
+  within <- x - apply(x, 2, ave, g)
+  c(determinant(crossprod(within))$modulus - determinant(crossprod(scale(x, scale = FALSE)))$modulus)
+}
+
+# The subsets that a search visits. The candidates of a step are shared among the cores.
+search <- function(x, g, rule, direction, cores, criterion = loo_errors) {
+  subset <- if (direction == "forward") integer() else seq_len(ncol(x))
+  path <- if (length(subset)) list(subset)
+  while (length(subset) != if (direction == "forward") ncol(x) else 1) {
+    moves <- if (direction == "forward") {
+      lapply(setdiff(seq_len(ncol(x)), subset), function(j) c(subset, j))
+    } else {
+      lapply(subset, function(j) setdiff(subset, j))
+    }
+    rates <- unlist(parallel::mclapply(moves, function(s) criterion(x[, s, drop = FALSE], g, rule), mc.cores = cores))
+    tied <- moves[rates <= min(rates) + 1e-12]
+    best <- if (length(tied) == 1) 1 else which.min(sapply(tied, function(s) log_wilks(x[, s, drop = FALSE], g)))
+    subset <- tied[[best]]
+    path <- c(path, list(subset))
+  }
+  path
+}
+
+# The order in which the variables enter, and the one that is left on the way down.
+both_paths <- function(x, g, rule) {
+  paths <- lapply(c("forward", "backward"), function(direction) search(x, g, rule, direction, cores = 1))
+  c(paths[[1]][[ncol(x)]], paths[[2]][[ncol(x)]])
+}

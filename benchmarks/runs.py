@@ -1,0 +1,111 @@
+"""Whole runs, through `mvflow` and `snakemake`."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import numpy as np
+import pandas as pd
+import pyarrow
+from pyarrow import csv
+
+import mvflow
+from benchmarks.measure import duration, header, line, measure
+from benchmarks.tables import grouped
+from mvflow.stats.folds import Scheme
+from mvflow.stats.sample import as_sample
+from tests.datasets import load_xy
+
+ROOT = Path(__file__).resolve().parents[1]
+CORES = str(len(os.sched_getaffinity(0)))
+
+
+def small() -> bool:
+    def snakemake(results: str) -> None:
+        call("snakemake", "-s", mvflow.SNAKEFILE, "-c", CORES, "-d", results, "--configfile", "one.yaml")
+
+    with scratch(*grouped(200, 6, 2)) as folder:
+        blocks = {"x": ["v0", "v1", "v2"], "y": ["v3", "v4", "v5"]}
+        analysis = {"data": str(folder / "table.csv"), "group": "group", "cca": blocks}
+        Path("one.yaml").write_text(json.dumps({"analyses": {"a": analysis}}))
+        Path("many.yaml").write_text(json.dumps({"analyses": {f"a{i}": analysis for i in range(100)}}))
+        start = measure(lambda: call("snakemake", "--version"), enough=5).seconds
+        header("run", "time", "÷ `snakemake --version`", "goal")
+        for name, goal, run in [
+            ("`mvflow run`, 200 × 6, every stage", 9, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
+            ("the same with nothing to do", 2, lambda: mvflow_run("one.yaml", "done")),
+            ("`snakemake`, 200 × 6, every stage", 9, lambda: snakemake(mkdtemp(dir=folder))),
+            ("the same with nothing to do", 2, lambda: snakemake("finished")),
+        ]:
+            seconds = measure(run, enough=15).seconds
+            line(name, duration(seconds), f"{seconds / start:.1f}×", f"{goal}×" + " MISSED" * (seconds / start > goal))
+        model = "done/a/discriminant/models/lda.json"
+        for name, run in [
+            ("`mvflow predict`, 200 rows", lambda: call("mvflow", "predict", model, "table.csv")),
+            ("100 such analyses in one config", lambda: mvflow_run("many.yaml", "many")),
+            ("the same with nothing to do", lambda: mvflow_run("many.yaml", "many")),
+        ]:
+            seconds = measure(run, enough=0).seconds
+            line(name, duration(seconds), f"{seconds / start:.1f}×", "")
+    return True
+
+
+def satellite() -> bool:
+    x, g = load_xy("satellite")
+    with scratch(x, g):
+        folds = pd.DataFrame(0, x.index, ["kfold", "holdout"])
+        for scheme in folds:
+            for fold, split in enumerate(Scheme(scheme).splits(as_sample(x, g)), start=1):
+                folds.loc[split.test.rows, scheme] = fold
+        folds.to_csv("folds.csv", index=False)
+        ours = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0).seconds
+        script = "Rscript", ROOT / "benchmarks" / "analysis.R", ROOT, "table.csv", "folds.csv", "r.csv"
+        # R forks a worker for each core, so more BLAS threads would only slow it.
+        theirs = measure(lambda: call("env", "OPENBLAS_NUM_THREADS=1", *script), enough=0).seconds
+        summary = json.loads(Path("out/table/summary.json").read_text())
+        gaps = []
+        for name, rate in pd.read_csv("r.csv").itertuples(index=False):
+            what, rule = name.split(".")
+            nested = what in ("forward", "backward")
+            mine = summary["selection"][rule][what]["nested"] if nested else summary["discriminant"][rule][what]
+            gaps.append(abs(rate - mine))
+    header("`mvflow run`", "R script", "ratio", "goal", f"largest difference in {len(gaps)} error rates")
+    line(duration(ours), duration(theirs), f"{theirs / ours:.0f}×", "20×", f"{max(gaps):.1g}")
+    return max(gaps) < 1e-9
+
+
+def large() -> bool:
+    jobs, totals = {}, {}
+    for rows in (200, 100_000, 1_000_000):
+        with scratch(*grouped(rows, 20, 4)):
+            totals[rows] = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0).seconds
+            files = sorted(Path("out").rglob("benchmarks/**/*.tsv"), key=lambda path: path.stat().st_mtime)
+            jobs[rows] = {path.stem: pd.read_csv(path, sep="\t").iloc[0] for path in files}
+    header("job", *(f"{rows:,} × 20" for rows in jobs), "peak ÷ the 160 MB matrix")
+    for stage, largest in jobs[1_000_000].items():
+        cells = [f"{duration(job[stage]['s'])}, {job[stage]['max_rss']:.0f} MB" for job in jobs.values()]
+        line(stage, *cells, f"{(largest['max_rss'] - jobs[200][stage]['max_rss']) * 2**20 / 160e6:.1f}×")
+    line("whole run", *map(duration, totals.values()), "")
+    return True
+
+
+@contextmanager
+def scratch(x: pd.DataFrame, g: pd.Series) -> Iterator[Path]:
+    """Work in a new folder that holds the table as table.csv."""
+    with TemporaryDirectory() as folder, chdir(folder):
+        csv.write_csv(pyarrow.Table.from_pandas(np.round(x, 6).assign(group=g)), "table.csv")
+        yield Path(folder)
+
+
+def mvflow_run(source: str, out: str, *options: str) -> None:
+    call("mvflow", "run", source, "--out", out, *options)
+
+
+def call(*command: object) -> None:
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stdout + done.stderr)
