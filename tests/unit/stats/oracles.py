@@ -46,10 +46,8 @@ def estimate(x, estimator):
     middle = np.median(x, axis=0)
     euclidean = np.sum((x - middle) ** 2, axis=1)
     radius = np.median(euclidean)
-    if estimator == "dgk":
-        kept = concentrate(x, everything, 10)
-    else:
-        kept = concentrate(x, euclidean <= radius * TIE, 5)
+    start, steps = (everything, 10) if estimator == "dgk" else (euclidean <= radius * TIE, 5)
+    kept = concentrate(x, start, steps)
     if estimator in ("fch", "rfch", "rmvn"):
         rival = concentrate(x, everything, 5)
         center, covariance = classical(x[rival])

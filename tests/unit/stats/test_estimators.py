@@ -48,6 +48,10 @@ class TestDefinition:
             x = contaminated(seed, int(random.integers(8 * p + 10, 150)), p, random.random() * 0.4, seed)
             assert_follows_definition(np.round(3 * x) if seed % 2 else x, estimator)
 
+    def test_on_mirrored_rows_that_tie_at_the_median(self, estimator):
+        half = np.random.default_rng(0).normal(size=(31, 3))
+        assert_follows_definition(np.vstack([half, -half]) + 100.1, estimator)
+
     @pytest.mark.parametrize(("distance", "spread"), [(3, 1), (1e7, 1), (6, 0.01), (0, 1e6)])
     def test_on_tables_tall_enough_for_updates_and_threads(self, estimator, distance, spread, monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", "3")

@@ -5,6 +5,7 @@ from scipy.special import expit, log_expit
 from scipy.stats import norm
 
 import mvflow
+from mvflow.stats.discriminant.likelihood import is_separated
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import grouped, table
 
@@ -75,6 +76,15 @@ def test_a_rare_indicator_separates_a_tall_table_unless_one_row_contradicts_it(e
     rule = fit(x, groups)
     assert rule.firth == (not exceptions)
     assert newton_step(x.astype(float), groups == "g1", rule)[0] < 1e-6
+
+
+@pytest.mark.parametrize("flipped", [[], [1], [2, 4999]], ids=str)
+def test_the_linear_programme_heeds_every_row_of_a_tall_table(flipped):
+    x = np.random.default_rng(0).normal(size=(5000, 3))
+    y = x.sum(axis=1) > 0
+    y[flipped] = ~y[flipped]
+    signed = np.column_stack([np.ones(5000), x]).T * np.where(y, 1, -1)
+    assert is_separated(signed) == fit(x, y).firth == (not flipped)
 
 
 @pytest.mark.parametrize("gap", [1e-2, 1e-4, 1e-6])
