@@ -13,7 +13,7 @@ from mvflow.stats.limits import MAX_VARIABLES
 from mvflow.stats.scatter import is_constant
 from mvflow.tables.columns import find_column, find_columns
 from mvflow.tables.gaps import Gaps
-from mvflow.tables.labels import check_groups, read_labels, row_index
+from mvflow.tables.labels import read_groups, read_labels, row_index
 from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable
 from mvflow.tables.roles import Role, choose_id, infer_role
@@ -44,13 +44,11 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     if named.get("group", 0) in (named.get("id"), named.get("block")):
         raise InputError(f"Column '{named['group']}' is the `group`, so it cannot be the `id` or the `block` too.")
     labels, doubts = {}, []
-    for key in ("group", "block"):
+    for key, read in ("group", read_groups), ("block", read_labels):
         if key in named:
-            labels[key], notes = read_labels(raw, named[key], missing, settings.get("label_case"))
+            labels[key], notes = read(raw, named[key], missing, settings.get("label_case"))
             doubts += notes
     groups = labels.get("group")
-    if groups is not None:
-        check_groups(groups, named["group"])
 
     roles, values = _assign_roles(NumberReader(raw, missing, settings.get("decimal")), named, settings)
     id_column = named.get("id") or choose_id(raw, roles)

@@ -9,6 +9,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mvflow.errors import InputError, quoted
 from mvflow.stats.labels import sorted_labels
@@ -18,6 +19,7 @@ from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import GAPS
 
 WORDS_FOR_GAPS = {"NA", "na", "N/A", "n/a", "NULL", "null", "NAN", "nan"}  # each is somebody's label too
+ANOTHER_GROUP = "Set `group` to a column of labels, or cut this one into a few classes first."
 NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
@@ -62,22 +64,31 @@ def read_labels(
     return pd.Categorical.from_codes(recode[codes], pd.Index(labels, dtype=str)), notes
 
 
-def check_groups(groups: pd.Categorical, name: str) -> None:
-    """Refuse a column that cannot be the group: a measurement, an ID, or one with no label."""
+def read_groups(
+    table: RawTable, name: str, missing: Sequence[object] | None, label_case: str | None
+) -> tuple[pd.Categorical, list[str]]:
+    """As `read_labels`, but refuse a column that cannot be the group: a measurement, an ID, or an empty one."""
+    if (count := pc.count_distinct(table.columns[name]).as_py()) > 2 * MAX_GROUPS:  # before the work on each label
+        raise _too_many(name, count)
+    groups, notes = read_labels(table, name, missing, label_case)
     sizes = np.bincount(groups.codes[groups.codes >= 0])
     if not len(sizes):
         raise InputError(f"The group column '{name}' has no labels. Set `group` to another column.")
-    has = f"The group column '{name}' has {len(sizes):,} different values in {sizes.sum():,} rows"
-    is_numeric = all(map(NUMBER.fullmatch, groups.categories))
-    if is_numeric and len(sizes) > 10 and (len(sizes) > MAX_GROUPS or np.mean(sizes <= 2) >= 0.1):
-        raise InputError(
-            f"{has}, so it looks like a continuous measurement. Set `group` to a column of labels, "
-            "or cut this one into a few classes first."
-        )
     if len(sizes) > MAX_GROUPS:
-        raise InputError(f"{has}, past the limit of {MAX_GROUPS} groups. Merge groups, or set another `group`.")
+        raise _too_many(name, len(sizes))
+    has = f"The group column '{name}' has {len(sizes):,} different values in {sizes.sum():,} rows"
+    if len(sizes) > 10 and np.mean(sizes <= 2) >= 0.1 and all(map(NUMBER.fullmatch, groups.categories)):
+        raise InputError(f"{has}, so it looks like a continuous measurement. {ANOTHER_GROUP}")
     if len(sizes) > 5 and np.median(sizes) == 1:
         raise InputError(f"{has}, so it looks like an ID. Set `group` to a column whose labels repeat.")
+    return groups, notes
+
+
+def _too_many(name: str, count: int) -> InputError:
+    return InputError(
+        f"The group column '{name}' has {count:,} different values, past the limit of {MAX_GROUPS} groups. "
+        f"It may be a continuous measurement or an ID. {ANOTHER_GROUP}"
+    )
 
 
 def _gaps(

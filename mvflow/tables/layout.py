@@ -154,7 +154,8 @@ class _Head:
             return False
         cells = [cell for cell in self._over_numbers(i).values() if cell not in GAPS]
         has_id = any(map(_is_code, self.rows[i][:1])) and 0 not in self.numeric
-        return not has_id and not any(map(_is_number, cells)) and not all(map(_is_stand_in, cells))
+        is_case = has_id or (all(map(_is_stand_in, cells)) and set(self.rows[i]) - {""} != {"-"})
+        return bool(cells) and not is_case and not any(map(_is_number, cells))
 
     def _over_numbers(self, i: int) -> dict[int, str]:
         return {place: cell for place, cell in enumerate(self.rows[i]) if place in self.numeric and cell}

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import pandas as pd
 import pyreadstat
 import pytest
 
 from mvflow import InputError
 from mvflow.tables.read import column_names, read_table
-from tests.datasets import from_r, require_r
+from tests.datasets import from_r, load, require_r
 
 WRITERS = {
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
@@ -100,3 +102,10 @@ def test_dates_and_factors_of_an_rds_file_are_no_variables(run, tmp_path):
     r["saveRDS"](frame, str(tmp_path / "table.rds"))
     roles = run(tmp_path / "table.rds").roles
     assert roles == {"x": "variable", "day": "date", "dose": "text", "at": "date", "ok": "text", "y": "variable"}
+
+
+def test_a_file_that_sas_wrote(run):
+    path = require_r().r('system.file("examples", "iris.sas7bdat", package = "haven", mustWork = TRUE)')[0]
+    result = run(Path(path), group="Species")
+    assert result.table.x.to_numpy() == pytest.approx(load("iris").iloc[:, :4].to_numpy(), rel=1e-15)
+    assert list(result.summary["groups"].values()) == [50, 50, 50]

@@ -67,6 +67,7 @@ def test_a_row_with_no_label_is_kept_apart(run, labels):
     [
         (np.random.default_rng(2).normal(size=150).round(1), "continuous"),
         (np.random.default_rng(2).normal(40, 10, size=500).round(), "continuous"),
+        (np.random.default_rng(2).normal(size=1000), "continuous"),
         ([f"g{i % 201}" for i in range(2010)], "limit of 200 groups"),
         ([f"bird {i}" for i in range(50)], "looks like an ID"),
         ([""] * 5, "no labels"),

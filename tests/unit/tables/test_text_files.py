@@ -33,6 +33,7 @@ LAYOUTS = {
     "empty columns": lambda lines, s: [line + s * 2 for line in lines],
     "rows end in a separator": lambda lines, s: [lines[0], *(line + s for line in lines[1:])],
     "units": lambda lines, s: [lines[0], s.join(["mm", "g", "%", "-"]), *lines[1:]],
+    "dashes": lambda lines, s: [lines[0], s.join("----"), *lines[1:]],
     "headings above": lambda lines, s: [s.join(["Body", "Body", "Other", "Other"]), *lines],
     "source below": lambda lines, s: [*lines, "", "Source: field notes"],
     "row count below": lambda lines, s: [*lines, "(8 rows)"],
