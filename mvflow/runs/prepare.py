@@ -23,12 +23,12 @@ def prepare_analysis(workflow: Any, results: Path, name: str, analysis: Analysis
     if stale & reported:
         check_tables(name, analysis, made_by_a_rule=partial(_has_rule, workflow))
         check_not_results(name, analysis, folder)
-    if executing:
-        for stage in set(STAGES) - reported:
-            if stage not in ON_REQUEST or stage in stale:
-                ledger = Ledger(folder, stage)
-                ledger.clear_dependents()
-                ledger.clear()
+    for stage in set(STAGES) - reported:  # switched off, or run on request and now out of date
+        ledger = Ledger(folder, stage)
+        if executing and ledger.entry["files"] and (stage not in ON_REQUEST or stage in stale):
+            ledger.clear_dependents()
+            ledger.clear()
+            workflow.iocache.deactivate()  # Snakemake may have seen these files already
 
 
 def prepare_index(workflow: Any, results: Path, folders: list[str]) -> None:

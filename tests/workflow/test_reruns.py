@@ -110,5 +110,8 @@ def test_a_simulation_runs_on_request_and_goes_once_it_is_out_of_date(finished, 
     mvflow("run", "config.yaml", *targets, cwd=finished)
     assert (folder / "coverage/coverage.csv").exists()
     assert ("coverage" in summary(folder)) == in_report
+    assert stages_run(mvflow("run", "config.yaml", "coverage", "--set=coverage.samples=6", cwd=finished)) == {
+        "coverage"
+    }
     mvflow("run", "config.yaml", "clean", "--exclude", "body_mass", "--set", "cca=false", cwd=finished)
     assert not (folder / "coverage").exists()
