@@ -23,7 +23,7 @@ ERRORS = {
     "kfold": "Cross-validated error",
     "loo": "Leave-one-out error",
     "holdout": "Holdout error",
-    "apparent": "Apparent error (too low, since no row was left out)",
+    "apparent": "Apparent error (optimistic, since no row was left out)",
 }
 
 
@@ -121,18 +121,21 @@ def _errors(summary: Summary) -> Iterator[str]:
 
 def _selections(summary: Summary) -> Iterator[str]:
     """A sentence for each subset, which several searches often share."""
-    searches: dict[frozenset[str], list[tuple[str, Summary]]] = {}
+    subsets: dict[frozenset[str], dict[tuple[str, str], Summary]] = {}
     for rule, directions in summary["selection"].items():
         for direction, search in directions.items():
-            name = f"{rule_name(rule)} {direction}"
-            searches.setdefault(frozenset(search["selected"]), []).append((name, search))
-    for sharing in searches.values():
-        selected = sharing[0][1]["selected"]
+            subsets.setdefault(frozenset(search["selected"]), {})[rule_name(rule), direction] = search
+    for searches in subsets.values():
+        selected = next(iter(searches.values()))["selected"]
         kept = names(selected, 5)
         kept = f"{len(selected):,} variables ({kept})" if len(selected) > 6 else kept
-        errors = [percent(search["nested"]) if "nested" in search else "not estimated" for _, search in sharing]
-        nested = errors[0] if len(set(errors)) == 1 else f"{listed(errors)} respectively"
-        yield f"Selection ({listed(name for name, _ in sharing)}) keeps {kept}; nested error {nested}."
+        errors = [percent(search["nested"]) if "nested" in search else "not estimated" for search in searches.values()]
+        rules, directions = (dict.fromkeys(column) for column in zip(*searches, strict=True))
+        if len(set(errors)) == 1 and len(searches) == len(rules) * len(directions):
+            yield f"{capital(listed(directions))} selection for {listed(rules)} keeps {kept}; nested error {errors[0]}."
+        else:
+            each = (f"{error} for {rule} {way}" for error, (rule, way) in zip(errors, searches, strict=True))
+            yield f"Selection keeps {kept}; nested error {listed(each)}."
 
 
 def _parity(summary: Summary) -> Iterator[str]:

@@ -95,7 +95,7 @@ def _pca(analysis: Analysis) -> Iterator[str]:
     fits, settings = analysis.summary["pca"], analysis.config["pca"]
     yield (
         f"Principal components were computed from the {'correlation' if settings['scale'] else 'covariance'} "
-        f"matrix of {_fitted_rows(fits)}, retaining enough to explain {level(settings['threshold'])} of the "
+        f"matrix of {_fitted_rows(fits, 'of')}, retaining enough to explain {level(settings['threshold'])} of the "
         "variance."
     )
 
@@ -105,18 +105,15 @@ def _cca(analysis: Analysis) -> Iterator[str]:
     within = any("within_correlations" in fit for fit in fits.values())
     yield (
         f"Canonical correlations (Hotelling, 1936) between ({names(blocks['x'])}) and ({names(blocks['y'])}) "
-        f"were computed from {_fitted_rows(fits)}{', both overall and within the groups' * within}."
+        f"were computed from {_fitted_rows(fits, 'from')}{', both overall and within the groups' * within}."
     )
     if "classical" in fits:
         yield "The classical correlations were tested sequentially by Wilks' lambda with Rao's F approximation."
 
 
-def _fitted_rows(fits: dict[str, dict[str, int]]) -> str:
-    rows = {
-        "classical": "all cases",
-        "robust": "the {:,} cases retained by the robust estimator (robust fit)",
-    }
-    return " and of ".join(rows[name].format(fit["rows"]) for name, fit in fits.items())
+def _fitted_rows(fits: dict[str, dict[str, int]], joint: str) -> str:
+    rows = {"classical": "all cases", "robust": "the {:,} cases in the robust estimator's support"}
+    return f" and, for the robust analysis, {joint} ".join(rows[name].format(fit["rows"]) for name, fit in fits.items())
 
 
 def _rules(analysis: Analysis) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """The stages' notes on what is unavailable. One cause often stops many methods, and is given once."""
 
+import re
 from collections.abc import Iterable, Mapping
 
-from mvflow.report.words import listed
+from mvflow.report.words import listed, rule_name
 
 Notes = Iterable[Mapping[str, str]]
 
@@ -20,17 +21,15 @@ def by_cause(notes: Notes) -> dict[str, list[str]]:
 
 
 def unavailable_by_stage(notes: Notes) -> dict[str, str]:
-    """A few words on what each stage could not compute."""
-    stages: dict[str, list[Mapping[str, str]]] = {}
+    """A few words on what each stage could not compute. Its section has the rest."""
+    stages: dict[str, dict[str, None]] = {}
     for note in notes:
-        stages.setdefault(note["stage"], []).append(note)
-    methods = {
-        stage: dict.fromkeys(
-            # The stage's section says which kinds.
-            "some prediction regions" if method.startswith("the region of kind") else method.partition(" of kind ")[0]
-            for methods in by_cause(own).values()
-            for method in methods or [f"part of {stage}"]
-        )
-        for stage, own in stages.items()
-    }
-    return {stage: listed(names, 4) for stage, names in methods.items() if names}
+        for methods in by_cause([note]).values():
+            brief = _briefly(methods[0]) if methods else f"part of {note['stage']}"
+            stages.setdefault(note["stage"], {})[brief] = None
+    return {stage: listed(methods, 5) for stage, methods in stages.items()}
+
+
+def _briefly(method: str) -> str:
+    method = method.partition(" of kind ")[0].replace("the region", "prediction regions")
+    return re.sub(r"(?:the rule )?\b((?:robust_)?[lq]da)\b", lambda found: rule_name(found[1]), method)

@@ -67,7 +67,7 @@ def write_page(analysis: Analysis, path: Path) -> None:
 
 def _settings_as_code(message: str) -> Markup:
     """Messages put settings in backticks."""
-    return Markup(re.sub(r"(?<= )`([a-z_.]+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"(?<= )`([a-z_.]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def _section(name: str, analysis: Analysis) -> Section:
@@ -87,9 +87,9 @@ def _not_run(analysis: Analysis) -> list[str]:
     """How to get what the analysis did not ask for."""
     config, lines = analysis.config, []
     if not analysis.grouped:
-        lines.append("Discriminant analysis and variable selection need a group column (setting group).")
+        lines.append("Discriminant analysis and variable selection need a group column (setting `group`).")
     if not config["cca"]["x"]:
-        lines.append("Canonical correlations need two blocks of variables (settings cca.x and cca.y).")
+        lines.append("Canonical correlations need two blocks of variables (settings `cca.x` and `cca.y`).")
     usual = ("regions", "pca", "cca", "discriminant", "selection")
     if off := [stage for stage in usual if not config[stage]["enabled"]]:
         lines.append(f"Switched off in the config: {listed(off)}.")

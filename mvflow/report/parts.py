@@ -15,7 +15,7 @@ SHOWN_COLUMNS = 8  # of numbers: what fits across a printed page
 
 class Cell(NamedTuple):
     text: str
-    under: str = ""  # a second line, in small type
+    under: Sequence[str] = ()  # further lines, in small type
     strong: bool = False
 
 
@@ -46,7 +46,7 @@ def error_cell(error: Mapping[str, str] | None) -> Cell:
     if not error:
         return Cell(ABSENT)
     count = f"{whole(error['errors'])}/{whole(error['rows'])}"
-    return Cell(percent(error["rate"]), f"{count} ({interval(error['low'], error['high'])})")
+    return Cell(percent(error["rate"]), [count, f"({interval(error['low'], error['high'])})"])
 
 
 @dataclass

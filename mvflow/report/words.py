@@ -86,7 +86,11 @@ def whole(value: Number) -> str:
 def fixed(value: Number, decimals: int = 3) -> str:
     if value is None or value == "":
         return ABSENT
-    return f"{float(value):z.{decimals}f}".replace("-", MINUS).replace("inf", "∞")
+    return (
+        format(float(value), f"z.{decimals}f" if abs(float(value)) < 1e7 else ".2e")
+        .replace("-", MINUS)
+        .replace("inf", "∞")
+    )
 
 
 def p_value(value: Number) -> str:
@@ -99,8 +103,5 @@ def aligned(values: Sequence[Number]) -> list[str]:
     powers = sorted(math.floor(math.log10(abs(x))) for x in numbers if x and math.isfinite(x))
     decimals = min(max(3 - powers[len(powers) // 2], 1 - powers[0], 0), 6) if powers else 0
     return [
-        f"{x:.2e}".replace("-", MINUS)
-        if x and math.isfinite(x) and not 10 ** (1 - decimals) <= abs(x) < 1e10
-        else fixed(x, decimals)
-        for x in numbers
+        f"{x:.2e}".replace("-", MINUS) if x and abs(x) < 10 ** (1 - decimals) else fixed(x, decimals) for x in numbers
     ]

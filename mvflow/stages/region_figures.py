@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import UnavailableError
+from mvflow.report.figures.layout import MAX_PANELS
 from mvflow.report.figures.regions import Ellipse, coverage_plot, dd_plot, ellipse_plot
 from mvflow.stages.inputs import Inputs
 from mvflow.stages.results import Results
@@ -27,9 +28,12 @@ def draw(data: Inputs, coverage: Mapping[str, pd.DataFrame], settings: Mapping[s
             label_of[group]: {kind: region["cutoff"] for kind, region in kinds.items()}
             for group, kinds in out.summary["regions"].items()
         }
-        out.figure("dd", dd_plot(distances, cutoffs))
+        entries = list(distances.items())
+        for page, start in enumerate(range(0, len(entries), MAX_PANELS), 1):
+            figure = dd_plot(dict(entries[start : start + MAX_PANELS]), cutoffs)
+            out.figure("dd" if page == 1 else f"dd_{page}", figure)
     if coverage:
-        by_label = {label_of[group]: table for group, table in coverage.items()}
+        by_label = {label: coverage.get(group, pd.DataFrame()) for group, label in label_of.items()}
         out.figure("coverage", coverage_plot(by_label, settings["alpha"]))
     positions = data.positions(settings["ellipse"] or _most_pulled(data, both))
     ellipses = _ellipses(data, positions, settings["alpha"])

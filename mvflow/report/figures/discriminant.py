@@ -113,7 +113,7 @@ def confusion_plot(matrices: Mapping[str, pd.DataFrame]) -> Figure:
         left=room + 0.15,
         gap=0.25,
         below=0.4 if upright else room + 0.15,
-        note=note + "Shading is the share of the actual group: blue where right, orange where wrong.",
+        note=note + "Shading is the share of the actual group: blue where right, orange where wrong. Blank is 0.",
     )
     for i, (axes, matrix) in enumerate(zip(grid, matrices.values(), strict=True)):
         counts = matrix.to_numpy()

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from mvflow.report.figures.style import GREY, SMALL, Style, shorten, text_width
+from mvflow.report.figures.style import GREY, SMALL, Style, shorten, shorten_all, text_width
 
 # All lengths are in inches.
 WIDTH = 6.5  # the text width of a journal page
@@ -26,8 +26,8 @@ def panels(
     *,
     columns: int | None = None,
     height: float | None = None,
-    left: float = 0.62,
-    gap: float = 0.62,
+    left: float = 0.64,
+    gap: float | None = None,
     below: float = 0.45,
     key: Key = (),
     note: str = "",
@@ -39,6 +39,7 @@ def panels(
     count = len(titles)
     columns = columns or (2 if count <= 2 or count == 4 else 3 if count <= 12 else 4)
     columns = max(min(columns, count), 1)
+    gap = gap or (0.66 if columns <= 2 else 0.48)
     width = (WIDTH - left - EDGE - gap * (columns - 1)) / columns
     height = height or min(0.95 * width, 2.9)
     above = 0.27 if any(title != "" for title in titles) else 0.1
@@ -56,15 +57,15 @@ def panels(
     for row, line in enumerate(reversed(lines)):
         figure.text(EDGE, LINE * row + 0.06, line, size=SMALL, color=GREY, transform=inches)
     grid = []
-    for i, title in enumerate(titles):
+    for i, title in enumerate(shorten_all(titles, width + 0.1, 9.5)):
         x = left + i % columns * (width + gap)
         y = total - top - (i // columns + 1) * (above + height + below) + below
         axes = figure.add_axes((x / WIDTH, y / total, width / WIDTH, height / total))
-        axes.set_title(shorten(title, width + 0.1, 9.5))
+        axes.set_title(title)
         axes.xaxis.set_major_locator(MaxNLocator(max(3, min(7, int(width * 2))), steps=STEPS))
         axes.yaxis.set_major_locator(MaxNLocator(6 if height > 1.5 else 4, steps=STEPS))
         axes.xaxis.set_label_coords(0.5, -0.25 / height)
-        axes.yaxis.set_label_coords(-0.41 / width, 0.5)
+        axes.yaxis.set_label_coords(0, 0.5)
         grid.append(axes)
     return figure, grid
 
@@ -74,9 +75,20 @@ def size(axes: Axes) -> tuple[float, float]:
 
 
 def name_axes(axes: Axes, x: object = "", y: object = "") -> None:
+    """Call it once the limits are set. A power of ten goes in the label, where it cannot meet a title."""
     width, height = size(axes)
-    axes.set_xlabel(shorten(x, width + 0.25, 9))
-    axes.set_ylabel(shorten(y, height + 0.4, 9))
+    if width < 1.8 and axes.bbox.x0 > 72:  # narrow panels share the y label of the first column
+        y = ""
+    for axis, name, room in (axes.xaxis, x, width + 0.25), (axes.yaxis, y, height + 0.3):
+        if not axis.get_visible():
+            continue
+        ticks = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+        offset = axis.get_major_formatter().get_offset()
+        unit = f" ({'' if offset[0] in '+−' else '×'}{offset})" if offset else ""
+        axis.get_offset_text().set_visible(False)
+        axis.set_label_text(shorten(name, room - text_width(unit, 9), 9) + unit)
+        if axis is axes.yaxis:
+            axis.set_label_coords(-min(max(map(text_width, ticks), default=0) + 0.12, 0.48) / width, 0.5)
 
 
 def as_percent(axes: Axes, which: str) -> None:
@@ -87,7 +99,7 @@ def as_percent(axes: Axes, which: str) -> None:
 
 def row_labels(labels: Sequence[object], most: float = 1.9) -> tuple[list[str], float]:
     """Labels cut to fit beside a panel, and the room that they need."""
-    texts = [shorten(label, most) for label in labels]
+    texts = shorten_all(labels, most)
     return texts, max(map(text_width, texts), default=0) + 0.2
 
 
@@ -116,8 +128,7 @@ def showing(shown: int, count: int, what: str) -> str:
 def _flow(key: Key) -> list[tuple[float, int, str, Style]]:
     """Each entry of the key with its x and its line."""
     placed, x, row = [], EDGE, 0
-    for name, style in key:
-        label = shorten(name, 2.7)
+    for label, (_, style) in zip(shorten_all([name for name, _ in key], 2.7), key, strict=True):
         room = text_width(label) + 0.42
         if x + room > WIDTH + EDGE:
             x, row = EDGE, row + 1

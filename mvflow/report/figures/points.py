@@ -23,7 +23,7 @@ from mvflow.report.figures.style import INK, SMALL, Style, series_style, shorten
 MAX_POINTS = 3000  # in one figure
 MAX_NAMED_GROUPS = 40
 FENCE = 12  # in spans of the bulk: a point farther out than this would flatten all the others
-THINNED = "The bulk of the rows is thinned; the extremes are all drawn. "
+THINNED = "The bulk of the rows is thinned; the extremes are kept. "
 CLIPPED = "× marks a row that lies far beyond the edge. "
 
 Members = dict[str, np.ndarray]  # the row numbers of each group
@@ -132,7 +132,7 @@ def scatter_figure(clouds: Sequence[Cloud], groups: pd.Series | None) -> Figure:
         columns=1 if crowded and len(clouds) <= 2 else 2,
         height=3.4 if crowded and len(clouds) <= 2 else None,
         key=group_key(list(members)),
-        note=points_note(drawn),
+        note=points_note(drawn) + "Groups are named at their medians, where there is room." * crowded,
     )
     for axes, cloud, points in zip(grid, clouds, drawn, strict=True):
         points.draw(axes)

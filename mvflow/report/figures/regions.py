@@ -34,6 +34,7 @@ from mvflow.report.figures.style import (
     Style,
     series_style,
     shorten,
+    shorten_all,
     text_width,
 )
 
@@ -68,8 +69,9 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
     lines = ("nonparametric", "semiparametric", "parametric")
     key = [("Row", ORDINARY), ("Flagged row", FLAGGED), ("Identity", IDENTITY)]
     key += [(kind.capitalize(), KINDS[kind]) for kind in lines]
+    note += "A far row puts its panel on a log scale. " * any(_needs_log(whole[group]["robust"]) for group in shown)
     note += THINNED * any(len(whole[group]) > budget for group in shown)
-    figure, grid = panels(shown, key=key, note=note, gap=0.55)
+    figure, grid = panels(shown, key=key, note=note)
     for axes, group in zip(grid, shown, strict=True):
         drawn = {kind: h for kind, h in cutoffs.get(group, {}).items() if kind in lines and np.isfinite(h)}
         _dd_panel(axes, whole[group], drawn, budget)
@@ -89,11 +91,12 @@ def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[
         Points(x[members[g]], y[members[g]], members_of(None, len(members[g])), MAX_POINTS // len(shown)) for g in shown
     ]
     key = [(kind.capitalize(), KINDS[kind]) for kind in KINDS if any(kind in regions[g] for g in shown)]
+    note += "A kind that a panel lacks cannot be fitted there. " * any(len(regions[g]) < len(KINDS) for g in shown)
     figure, grid = panels(shown, key=key, note=note + points_note(drawn), height=1.2 if flat else None)
     for axes, group, points in zip(grid, shown, drawn, strict=True):
         # Make room for the regions, but not for one that a gross outlier has blown up.
         reach = points.high - points.low
-        least, most = points.low - reach, points.high + reach
+        least, most = points.low - 2 * reach, points.high + 2 * reach
         for kind, ellipse in regions[group].items():
             outline = _outline(*ellipse)
             axes.plot(*outline.T, zorder=3, **KINDS[kind])
@@ -109,15 +112,19 @@ def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[
 def coverage_plot(coverage: Mapping[str, pd.DataFrame], alpha: float, label: str = "Held-out coverage") -> Figure:
     """Coverage with its interval, by kind of region.
 
-    Each group's table is indexed by kind and has the columns `coverage`, `low` and `high`.
+    Each group's table is indexed by kind and has the columns `coverage`, `low` and `high`. An empty one
+    keeps the later groups in the colours that they have in other figures.
     """
     kinds = [kind for kind in KINDS if any(kind in table.index for table in coverage.values())]
     nominal: Style = {"color": GREY, "ls": DASHES[1], "lw": 0.8}
-    key = [*group_key(list(coverage)), (f"Nominal, {100 * (1 - alpha):g}%", nominal)]
+    key = [(group, style) for group, style in group_key(list(coverage)) if len(coverage[str(group)])]
+    key.append((f"Nominal, {100 * (1 - alpha):g}%", nominal))
     figure, (axes,) = panels([""], height=2.2, below=0.3, key=key)
     axes.plot([-0.5, len(kinds) - 0.5], [1 - alpha] * 2, **nominal)
     step, few = min(0.14, 0.8 / max(len(coverage), 1)), len(coverage) <= 8
     for j, table in enumerate(coverage.values()):
+        if table.empty:
+            continue
         x = np.array([kinds.index(kind) for kind in table.index]) + step * (j - (len(coverage) - 1) / 2)
         style = series_style(j)
         axes.plot(segments(x, x), segments(table["low"], table["high"]), c=style["color"], lw=1 if few else 0.4)
@@ -143,17 +150,22 @@ def _choose_groups(groups: list[str], available: list[str]) -> tuple[list[str], 
     return shown, note + showing(len(shown), len(available), "the first {} groups")
 
 
+def _needs_log(distances: pd.Series) -> bool:
+    return bool(distances.max() > LOG_FROM * distances.median() > 0)
+
+
 def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], budget: int) -> None:
+    logged, start = _needs_log(table["robust"]), 0.0
+    if logged:
+        start = table["robust"].median() / 10
     table = table.iloc[thin(table[["classical", "robust"]].to_numpy(), budget)]
     x, y, flagged = table["classical"].to_numpy(), table["robust"].to_numpy(), table["outlier"].to_numpy(bool)
     width, height = size(axes)
     named = np.argsort(-y, kind="stable")[: min(flagged.sum(), 6 if height > 2 else 3)]
-    labels = [shorten(label, 0.3 * width, SMALL - 1) for label in table.index[named]]
+    labels = shorten_all(table.index[named], 0.36 * width, SMALL - 1)
     clear = (max(text_width(label, SMALL - 1) for label in labels) + 0.14) / width if labels else 0
     right = max(x.max(), cutoffs.get("nonparametric", 0))
     top = max(y.max(), cutoffs.get("semiparametric", 0), cutoffs.get("parametric", 0))
-    logged = top > LOG_FROM * np.median(y) > 0
-    start = np.median(y) / 10 if logged else 0.0
     y = np.maximum(y, start)
     end = (top / start) ** 1.05 * start if logged else 1.05 * top
     axes.set(xlim=(0, 1.04 * right / (1 - clear)), ylim=(start, end))
@@ -173,11 +185,10 @@ def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], bud
             **KINDS[kind],
         )
     _name_points(axes, x[named], y[named], labels, 1 - clear)
-    short = width < 1.4
     name_axes(
         axes,
-        "Classical" if short else "Classical distance",
-        ("Robust" if short else "Robust distance") + " (log)" * bool(logged),
+        "Classical distance",
+        "Robust distance",
     )
 
 

@@ -3,6 +3,8 @@
 import io
 import unicodedata
 import warnings
+from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +38,7 @@ matplotlib.rcParams.update(
         "axes.titlesize": 9,
         "axes.titleweight": "bold",
         "axes.titley": 1.0,  # a fixed place spares measuring every tick
-        "axes.formatter.limits": (-4, 5),
+        "axes.formatter.limits": (-3, 5),
         "lines.linewidth": 1.2,
         "lines.markeredgewidth": 0,
         "lines.markersize": 4.5,
@@ -73,6 +75,28 @@ def shorten(label: object, inches: float, size: float = SMALL) -> str:
     while keep > 2 and text_width(text[: keep - keep // 2] + "…" + text[-(keep // 2) :], size) > inches:
         keep -= 1
     return text[: keep - keep // 2] + "…" + text[len(text) - keep // 2 :]
+
+
+def shorten_all(labels: Iterable[object], inches: float, size: float = SMALL) -> list[str]:
+    """As `shorten`. Labels that would then look alike lose the start and the end that they share instead."""
+    texts = [str(label) for label in labels]
+    alike: dict[str, set[str]] = {}
+    for text in texts:
+        alike.setdefault(shorten(text, inches, size), set()).add(text)
+    shortened = {}
+    for short, same in alike.items():
+        start = _shared_start(same)
+        end = _shared_start(text[start:][::-1] for text in same)
+        for text in same:
+            middle = "…" * bool(start) + text[start : len(text) - end] + "…" * bool(end)
+            shortened[text] = short if len(same) == 1 else shorten(middle, inches, size)
+    return [shortened[text] for text in texts]
+
+
+def _shared_start(texts: Iterable[str]) -> int:
+    """How many first characters they share, less two that are worth keeping for context."""
+    shared = takewhile(lambda characters: len(set(characters)) == 1, zip(*texts, strict=False))
+    return max(len(list(shared)) - 2, 0)
 
 
 def save_svg(figure: Figure, path: Path) -> None:

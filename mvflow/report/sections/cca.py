@@ -24,7 +24,7 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         stage,
         "pairs",
         "Canonical variable pairs",
-        "Every row is drawn; the robust r is over the robust support only. A correlation can come from a "
+        "The robust r is over the support, but other rows are drawn too. A correlation can come from a "
         "trend, from separate groups or from a few far rows, and the plot shows which.",
     )
     yield from side_by_side(

@@ -20,11 +20,13 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
             folded=len(groups) > 12,
         )
     columns = stage.sheet("columns")
-    shown = ["column", "role", "reason"] + ["transform"] * bool(stage.details["transforms"])
+    shown = [text(capital(name), columns[name]) for name in ("column", "role")]
+    shown.append(text("Reason", [reason.replace("`", "") for reason in columns["reason"]]))
+    shown += [text("Transform", columns["transform"])] * bool(stage.details["transforms"])
     yield Table(
         "Columns and their roles",
         "Only the variables enter the analyses, after any transform. Gaps counts their missing values.",
-        [*(text(capital(name), columns[name]) for name in shown), numbers("Gaps", columns["gaps"], whole)],
+        [*shown, numbers("Gaps", columns["gaps"], whole)],
         [columns],
         folded=True,
     )

@@ -22,7 +22,7 @@ from mvflow.report.words import (
 )
 
 TITLE = "Discriminant analysis"
-FITTED, LEFT_OUT = "Fitted rows: too low", "Left-out rows: fair to quote"
+FITTED, LEFT_OUT = "Fitted rows: optimistic", "Left-out rows: fair to quote"
 SHOWN_RULES = 6  # across a table
 
 
@@ -38,8 +38,8 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         stage,
         "axes",
         "Discriminant axes",
-        "The rows on the axes of LDA that best separate the groups, with each axis's share of the separation. "
-        "These are the fitted rows, so new ones will overlap somewhat more. An axis's sign means nothing.",
+        "The rows on the axes of LDA that best separate the groups. These are the fitted rows, so new ones will "
+        "overlap somewhat more. An axis's sign means nothing, and a percentage is its share of the separation.",
     )
     most = stage.details.get("density_rows")
     yield from picture(
@@ -47,7 +47,7 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         "densities",
         "Group densities of one variable",
         "Kernel densities times the priors. The maximum likelihood rule on this variable alone picks the "
-        "highest curve. To choose the variable, set discriminant.density_variable."
+        "highest curve. To choose the variable, set `discriminant.density_variable`."
         + (f" Each density is from a sample of at most {most:,} rows." if most else ""),
     )
     yield from picture(
@@ -55,7 +55,9 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         "response",
         "Logistic response plot",
         "The model fits if the steps, which are the observed shares of Y = 1 in slices of about equal size, "
-        "stay near the curve. Rows with ESP ≥ 0 are allocated to Y = 1. The points are jittered.",
+        "stay near the curve. Rows with ESP ≥ 0 are allocated to Y = 1. The points are jittered."
+        + " Here the groups are separated, so the curve is from Firth's fit."
+        * rules.get("logistic", {}).get("firth", False),
     )
     yield from _fitted_tables(stage, rules)
     yield from classified_rows(stage, titles)
@@ -80,6 +82,8 @@ def _introduction(stage: Stage, analysis: Analysis) -> str:
     text = f"The rules use {counted(len(variables), 'variable')}: {names(variables)}. The priors are {priors}."
     if logistic := stage.details["rules"].get("logistic"):
         text += f" The logistic rule implies the sample's proportions; its Y = 1 is {clip(logistic['positive'])}."
+    if any(rule.startswith("robust_") for rule in stage.details["rules"]):
+        text += " A robust rule is fitted to the bulk of each group but tested on every row, outliers included."
     return text
 
 
@@ -105,7 +109,7 @@ def _errors(stage: Stage, analysis: Analysis, errors: Sheet) -> Iterator[Part]:
     )
     if "loo" in schemes and not analysis.config["discriminant"]["refit_loo"]:
         refitted = any((rule, "loo") not in found for rule in rules)
-        reading += " Where leave-one-out needs refitting, set discriminant.refit_loo to get it." * refitted
+        reading += " Where leave-one-out needs refitting, set `discriminant.refit_loo` to get it." * refitted
     yield Table("Overall error rates", reading, labels + overall, [errors])
     yield from picture(
         stage,
@@ -129,7 +133,9 @@ def _errors(stage: Stage, analysis: Analysis, errors: Sheet) -> Iterator[Part]:
         stage,
         "confusion",
         "Confusion matrices",
-        "Counts of rows by actual and predicted group, under the scheme that each title names.",
+        "Counts of rows by actual and predicted group, under the scheme that each title names."
+        + " With this many groups, only the two best rules are drawn."
+        * (len(analysis.summary["groups"]) > 8 and len(titles) > 2),
     )
     yield Paragraph("The confusion matrix of every rule and scheme:", stage.links("confusion.csv"))
 
@@ -165,4 +171,5 @@ def _fitted_tables(stage: Stage, rules: dict[str, Any]) -> Iterator[Table]:
         if any(sheet.rows not in seen for sheet in fits.values()):
             seen += [sheet.rows for sheet in fits.values()]
             is_main = (rule, name) in (("logistic", "coefficients"), ("lda", "scaling"))
-            yield from fitted_table(capital(rule_name(rule)), name, dict(sorted(fits.items())), not is_main)
+            title = capital(rule_name(rule)) + " (Firth's fit)" * rules.get(rule, {}).get("firth", False)
+            yield from fitted_table(title, name, dict(sorted(fits.items())), not is_main)

@@ -46,7 +46,7 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         stage,
         "scores",
         "Scores",
-        "Every row is drawn, whether or not it was fitted, with each component's share of the variance.",
+        "Both fits score all rows, flagged or not. Each axis gives its component's share of the variance.",
     )
     yield from side_by_side(
         "Correlations of the variables with the components",
@@ -105,6 +105,6 @@ def _readings(stage: Stage, count: int) -> Table:
     )
 
 
-def _signed(row: dict[str, str]) -> str:
+def _signed(row: dict[str, str]) -> list[str]:
     sides = {"+": row["positive"], "−": row["negative"]}
-    return "\n".join(f"{sign} {clip(variables, 160)}" for sign, variables in sides.items() if variables)
+    return [f"{sign} {clip(variables, 160)}" for sign, variables in sides.items() if variables]

@@ -8,7 +8,7 @@ from mvflow.report.sheets import Analysis, Stage
 from mvflow.report.words import ABSENT, fixed, interval, level, percent
 
 TITLE = "Prediction regions"
-VERDICTS = "A region is liberal when the whole interval is below {0}, and conservative when it is above."
+VERDICTS = "Liberal means that the whole interval is below {0}, and conservative that it is above."
 
 
 def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
@@ -27,11 +27,11 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
     yield Table(
         f"{nominal} prediction regions",
         "A region holds the points within Mahalanobis distance h of the centre. The semiparametric and "
-        "parametric kinds rest on the robust fit, the others on the classical. Prefer the smallest region that "
-        f"is not liberal. {VERDICTS.format(nominal)}",
+        "parametric kinds rest on the robust fit, the others on the classical. A good region is small, "
+        f"but not liberal. {VERDICTS.format(nominal)}",
         columns[0 if analysis.grouped else 1 :],
         [regions, coverage],
-        folded=len(regions) > 20,
+        folded=len(regions) > 30,
     )
     yield from picture(
         stage,
@@ -43,8 +43,8 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
     yield from picture(
         stage,
         "ellipses",
-        "Prediction ellipses",
-        f"The {nominal} regions, fitted afresh to these two variables alone. To choose the two, set regions.ellipse.",
+        "Prediction ellipses" if len(analysis.summary["variables"]) > 1 else "Prediction intervals",
+        f"The {nominal} regions, fitted afresh to the variables shown. To choose them, set `regions.ellipse`.",
     )
     yield Paragraph("Whether each row is inside each region:", stage.links("membership.csv"))
 

@@ -30,15 +30,18 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
             columns[first:],
             [groups],
         )
+    regions = analysis.stages.get("regions")
     yield from picture(
-        analysis.stages.get("regions"),
+        regions,
         "dd",
         "DD plot",
-        "Normal data follow the identity line. A separate cluster above it is a set of outliers that mask each "
-        "other in the classical fit; a smooth curve means skewed or heavy-tailed data. Rows left of the "
-        "vertical line are in the nonparametric prediction region, and rows below a horizontal line are in the "
-        "semiparametric or parametric one. The most distant rows are labelled.",
+        "Normal data follow the identity line, and other elliptical data a steeper line. A curve suggests skewness. "
+        "A separate cluster high above the line is a set of outliers that mask each other in the classical fit. Rows "
+        "left of the vertical line are in the nonparametric prediction region; rows below a horizontal line are in "
+        "the semiparametric or parametric one. The most distant flagged rows are labelled.",
     )
+    if regions and (pages := [file for file in regions.files if file.startswith("dd_")]):
+        yield Paragraph("The DD plots of the further groups:", regions.links(*pages))
     if outliers := stage.sheet("outliers", 20):
         columns = [text(id_title(analysis), outliers[0])]
         columns += [text("Group", outliers["group"])] if analysis.grouped else []

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from mvflow.report.parts import Paragraph, Part, Table, numbers, side_by_side, text
+from mvflow.report.parts import SHOWN_COLUMNS, Paragraph, Part, Table, numbers, side_by_side, text
 from mvflow.report.sheets import Sheet, Stage
 from mvflow.report.words import capital, fixed, p_value
 
@@ -31,8 +31,12 @@ def fitted_table(title: str, name: str, fits: dict[str, Sheet], folded: bool = T
             numbers("p", sheet["p_value"], p_value),
         ]
         reading = "The terms add up to the ESP, the log odds of Y = 1. Each p is a Wald test of a zero term."
-        return [Table(title, reading, columns, [sheet], folded=folded or len(sheet) > 20)]
-    tables = side_by_side(title, READINGS.get(name, ""), fits, folded=folded)
+        return [Table(title, reading, columns, [sheet], folded=folded or len(sheet) > 40)]
+    apart = name != "scaling" and len(fits) * (len(sheet.header) - 1) > SHOWN_COLUMNS
+    layouts = [{fit: sheet} for fit, sheet in fits.items()] if apart else [fits]
+    tables = [table for some in layouts for table in side_by_side(title, READINGS.get(name, ""), some, folded=folded)]
+    if len(tables) > 1:
+        tables[1].title += ", robust"
     if name in ("trace", "log_determinants", "radii"):  # their column names are ours, not the user's
         tables[0].columns = [c._replace(title=capital(c.title.replace("_", " "))) for c in tables[0].columns]
     return tables

@@ -5,12 +5,12 @@ from functools import partial
 
 from mvflow.report.parts import Cell, Column, Paragraph, Part, Table, error_cell, numbers, picture, text
 from mvflow.report.sections.discriminant import errors_by_group
-from mvflow.report.sections.rules import classified_rows
+from mvflow.report.sections.rules import classified_rows, fitted_table
 from mvflow.report.sheets import Analysis, Sheet, Stage
-from mvflow.report.words import counted, fixed, names, p_value, percent, scheme_name, search_name, whole
+from mvflow.report.words import counted, fixed, names, p_value, percent, priors_name, scheme_name, search_name, whole
 
 TITLE = "Variable selection"
-SEARCHED, NESTED = "Seen by the search: too low", "Nested: fair to quote"
+SEARCHED, NESTED = "In the search: optimistic", "Nested: fair to quote"
 
 
 def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
@@ -26,10 +26,10 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
     chosen, found = paths.where(chosen="true").by("rule", "direction"), nested.by("rule", "direction")
     folds = analysis.stages["discriminant"].details["folds"]
     about = [
-        Cell(titles[key], f"by {_criterion(search['criterion'], folds)}\npriors: {search['priors']}")
+        Cell(titles[key], [f"by {_criterion(search['criterion'], folds)}", priors_name(search["priors"])])
         for key, search in searches.items()
     ]
-    kept = [Cell(counted(len(s["selected"]), "variable"), names(s["selected"], 30)) for s in searches.values()]
+    kept = [Cell(counted(len(s["selected"]), "variable"), [names(s["selected"], 30)]) for s in searches.values()]
     columns = [
         Column("Search", about, look="text whole"),
         Column("Selected", kept, look="text"),
@@ -41,12 +41,12 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
             columns.append(numbers(title, [found.get(key, {}).get(name) for key in searches], percent, NESTED))
     yield Table(
         "Selected variables and their errors",
-        "The error that a search saw is too low, because the subset was picked to do well on those rows. "
+        "The error that a search saw is optimistic, because the subset was picked to do well on those rows. "
         + (
             f"The nested error repeats the whole search inside each of {folds} folds, and is the one to publish. "
             "The baseline goes with the rate weighted by the priors."
             if nested
-            else "Do not publish it: the nested error (setting selection.nested) is the fair one."
+            else "Do not publish it: the nested error (setting `selection.nested`) is the fair one."
         ),
         columns,
         [paths, nested],
@@ -75,6 +75,9 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         yield errors_by_group("Nested error by group", by_group, ["rule", "direction"], validated)
     for (rule, direction), title in titles.items():
         yield _path(title, paths.where(rule=rule, direction=direction))
+        if coefficients := stage.sheet(f"{rule}_{direction}/coefficients"):
+            fit = "robust" if rule.startswith("robust_") else "classical"
+            yield from fitted_table(title, "coefficients", {fit: coefficients})
     yield from classified_rows(stage, {"_".join(key): title for key, title in titles.items()})
     if links := stage.links("frequency.csv", "nested_confusion.csv"):
         yield Paragraph("The frequencies, and the nested confusion matrices:", links)

@@ -1,0 +1,85 @@
+"""The analyses whose reports are tested, and reading a report as its reader sees it."""
+
+import json
+import re
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+
+from tests.datasets import EXAMPLES
+from tests.workflow.commands import mvflow
+
+VARIABLES = ["<script>alert(1)</script>", '$x$ {x} & "q"', "温度", "=1+1"]
+GROUPS = ["_a <b>", "=SUM(A1)", "../a/b {{ 7*7 }}"]
+ODD = "odd #1 50%"
+
+ANALYSES = {
+    "banknote": {
+        "data": str(EXAMPLES / "banknote.csv"),
+        "group": "Status",
+        "cca": {"x": ["Length", "Left", "Right"], "y": ["Bottom", "Top", "Diagonal"]},
+    },
+    # Labels that are markup, formulas and paths; a gap, a row without a label, and a group too small for RMVN.
+    ODD: {
+        "data": "odd.csv",
+        "group": "<g>",
+        "id": "id",
+        "new_data": "odd.csv",
+        "seed": 7,
+        "transforms": {"温度": "log"},
+        "regions": {"alpha": 0.2},
+        "pca": {"scale": False, "threshold": 0.8},
+        "discriminant": {
+            "priors": dict(zip(GROUPS, [0.5, 0.3, 0.2], strict=True)),
+            "folds": 5,
+            "schemes": ["apparent", "kfold"],
+        },
+        "selection": {"rules": ["lda"], "directions": ["stepwise"], "criterion": "wilks", "nested": False},
+    },
+    "ungrouped": {
+        "data": str(EXAMPLES / "banknote.csv"),
+        "variables": ["Top"],
+        "robust": {"estimator": "mb"},
+        "pca": {"enabled": False},
+        "coverage": {"enabled": True, "samples": 5},
+    },
+}
+
+
+def run(folder):
+    groups = np.repeat([0, 1, 2], [40, 30, 8])
+    table = pd.DataFrame(np.random.default_rng(3).normal(10 + groups[:, None], 1, (78, 4)), columns=VARIABLES)
+    table.insert(0, "id", [f"<i>{row}" for row in range(78)])
+    table["<g>"] = np.array(GROUPS)[groups]
+    table.iloc[0, 1], table.iloc[1, -1], table.iloc[2, 2] = np.nan, None, 30
+    table.to_csv(folder / "odd.csv", index=False)
+    (folder / "config.yaml").write_text(json.dumps({"analyses": ANALYSES}))
+    mvflow("run", "config.yaml", cwd=folder)
+    return folder / "results"
+
+
+def page(results, name):
+    return (results / name / "report.html").read_text(encoding="utf-8")
+
+
+def plain(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", html)).split())
+
+
+def section(html, name):
+    return plain(re.search(rf'<section id="{name}">(.*?)</section>', html, re.S)[1])
+
+
+def table(html, title):
+    """The cells of a table, headings included, row by row."""
+    body = re.search(rf"</strong> {re.escape(title)}\s*<span.*?<table>(.*?)</table>", html, re.S)[1]
+    return [
+        [plain(cell) for cell in re.findall(r"<t[dh][ >].*?</t[dh]>", row, re.S)] for row in body.split("</tr>")[:-1]
+    ]
+
+
+def texts(svg):
+    """The texts of an SVG file, which must be well formed."""
+    return [element.text for element in ElementTree.parse(svg).iter("{http://www.w3.org/2000/svg}text")]

@@ -1,0 +1,170 @@
+"""Whole reports, from a real run."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+
+from mvflow.report import page as page_module
+from mvflow.report.findings import headlines
+from mvflow.report.references import REFERENCES
+from mvflow.stages import report
+from mvflow.stages.results import Results
+from tests.report.browser import faults
+from tests.report.reports import ANALYSES, GROUPS, ODD, VARIABLES, page, plain, section, table, texts
+from tests.workflow.commands import summary
+
+
+@pytest.mark.parametrize("path", [*(f"{name}/report.html" for name in ANALYSES), "index.html"])
+def test_page_is_sound_in_a_browser(results, path, tmp_path):
+    assert faults(results / path, tmp_path) == {}
+
+
+def test_browser_check_finds_each_kind_of_fault(tmp_path):
+    bad = tmp_path / "bad.html"
+    bad.write_text(
+        '<div style="width: 500px">x</div><img src="gone.png" alt="gone"><a href="gone.csv">x</a>'
+        '<a href="#gone">x</a><script>undefinedName</script>'
+    )
+    assert set(faults(bad, tmp_path)) == {"wide", "requests", "images", "anchors", "links", "console"}
+
+
+def test_findings_come_first_and_match_the_summary(results):
+    html, found = page(results, "banknote"), headlines(summary(results / "banknote"))
+    assert re.findall(r'<section id="(\w+)"', html)[0] == "findings"
+    assert all(sentence in section(html, "findings") for sentence in found)
+    assert all(sentence in plain((results / "index.html").read_text(encoding="utf-8")) for sentence in found)
+    # Supports of 79 and 91 rows, cancor's 0.687 and the one error of MASS::lda.
+    for fact in "flags 30 of 200", "counterfeit (21 of 100)", "0.687 (classical)", "0.298 (classical)", "LDA 0.5%":
+        assert fact in " ".join(found)
+
+
+def test_every_figure_is_on_the_page_and_in_a_file(results):
+    expected = {
+        "regions": ["dd", "coverage", "ellipses"],
+        "pca": ["scree", "loadings", "scores"],
+        "cca": ["pairs", "structure"],
+        "discriminant": ["errors", "confusion", "axes", "densities", "response"],
+        "selection": ["paths", "frequency"],
+    }
+    shown = re.findall(r'<a href="([^"]+)"><img src="data:image/svg', page(results, "banknote"))
+    assert shown == [f"{stage}/{name}.svg" for stage, names in expected.items() for name in names]
+    assert 'href="coverage/coverage.svg"><img' in page(results, "ungrouped")
+
+
+def test_dd_plot_labels_the_second_cluster_of_counterfeits(results):
+    farthest = pd.read_csv(results / "banknote/robust/outliers.csv").head(6)
+    assert set(farthest["group"]) == {"counterfeit"}
+    assert set(farthest["row"].astype(str)) <= set(texts(results / "banknote/regions/dd.svg"))
+
+
+def test_importance_is_as_in_r(results):
+    over, _, first, *_ = table(page(results, "banknote"), "Importance of the components")
+    assert over == ["", "Classical", "Robust", ""]
+    assert first[:5] == ["PC1", "1.7163", "2.9456", "49.1%", "49.1%"]  # summary(prcomp(x, scale. = TRUE))
+
+
+def test_kinds_of_error_are_set_apart(results):
+    html = page(results, "banknote")
+    over, titles, *rows = table(html, "Overall error rates")
+    assert over[1:] == ["Fitted rows: optimistic", "Left-out rows: fair to quote"]
+    assert titles == ["Rule", "Priors", "Apparent", "Leave-one-out", "10-fold", "Holdout (30%)"]
+    errors = pd.read_csv(results / "banknote/discriminant/errors.csv").set_index(["rule", "scheme"])
+    robust_qda = next(row for row in rows if row[0] == "Robust QDA")
+    for scheme, cell in zip(["apparent", "kfold", "holdout"], [robust_qda[2], *robust_qda[4:]], strict=True):
+        error = errors.loc["robust_qda", scheme]
+        assert cell.startswith(f"{error['rate']:.1%} {error['errors']}/{error['rows']} ")
+    assert robust_qda[3] == "–"
+    assert [row[1] for row in rows] == ["equal"] * 4 + ["none", "sample proportions"]
+    over = table(html, "Selected variables and their errors")[0]
+    assert over[1:] == ["In the search: optimistic", "Nested: fair to quote"]
+
+
+def test_an_error_that_was_not_nested_is_not_offered_as_a_result(results):
+    html = page(results, ODD)
+    assert "nested error not estimated" in section(html, "findings")
+    assert "Do not publish it" in section(html, "selection")
+
+
+def test_unavailable_methods_are_named_first_and_explained_in_their_section(results):
+    html = page(results, ODD)
+    assert re.search("Unavailable.*robust PCA.*robust LDA and robust QDA", section(html, "findings"))
+    assert "in the 2 of 3 groups that it could fit" in section(html, "findings")
+    for name in "robust", "regions", "pca":
+        assert f"In group '{GROUPS[2]}': The sample size is too small" in section(html, name)
+    assert section(html, "discriminant").count("The sample size is too small") == 1  # for two rules
+    assert "<code>exclude</code>" in html
+
+
+def test_report_says_how_to_get_what_was_not_asked_for(results):
+    findings = section(page(results, "ungrouped"), "findings")
+    for hint in "need a group column", "cca.x and cca.y", "Switched off in the config: pca":
+        assert hint in findings
+
+
+def test_labels_are_shown_as_typed(results):
+    html = page(results, ODD)
+    assert not re.search("<script|<b>|<i>|<g>", html)
+    assert [row[0] for row in table(html, "Loadings")[2:]] == VARIABLES
+    assert [row[0] for row in table(html, "Rows by group")] == ["<g>", *sorted(GROUPS)]
+    assert table(html, "Dropped rows")[1][0] == "<i>0"
+    assert table(html, "Predicted groups of the rows without a group")[2][0] == "<i>1"
+    assert set(VARIABLES) <= set(texts(results / ODD / "pca/loadings.svg"))
+    assert set(GROUPS) <= set(texts(results / ODD / "pca/scores.svg"))
+    assert "<i>2" in texts(results / ODD / "regions/dd.svg")
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "unsaid"),
+    [
+        (
+            "banknote",
+            "RMVN estimator|90% prediction|correlation matrix|170 cases|Hotelling|were equal|probability of genuine"
+            "|Firth's|10-fold|30% holdout|(LDA, QDA and distance only)|one standard error|nested 10-fold|seed 1",
+            "missing values|logarithm|partial F|simulated",
+        ),
+        (
+            ODD,
+            f"76 cases|1 case with missing values|natural logarithm of 温度|except {GROUPS[2]}|80% prediction"
+            f"|covariance matrix of all cases,|explain 80%|0.3 for {GROUPS[1]}|5-fold|stepwise|partial F|seed 7",
+            "Canonical|robust LDA|logistic|holdout|leave-one-out cross|nested|standard error",
+        ),
+        ("ungrouped", "1 variable on 200 cases.|median ball|5 samples of 200 cases", "RMVN|group|Principal|classified"),
+    ],
+)
+def test_methods_are_true_to_the_settings(results, name, said, unsaid):
+    methods, _, references = section(page(results, name), "methods").partition(" References ")
+    assert [words for words in said.split("|") if words not in methods] == []
+    assert [words for words in unsaid.split("|") if words in methods] == []
+    cited = {part for group in re.findall(r"\(([^()]*\d{4})\)", methods) for part in group.split("; ") if "," in part}
+    assert references == " ".join(REFERENCES[citation] for citation in sorted(cited))
+
+
+def test_provenance_has_no_place(results):
+    provenance = summary(results / ODD)["provenance"]
+    assert provenance["seed"] == 7
+    assert provenance["input"]["name"] == "odd.csv"
+    assert provenance["input"]["sha256"] in section(page(results, ODD), "provenance")
+    assert {"mvflow", "python", "numpy", "pandas"} <= set(provenance["versions"])
+    for name in ANALYSES:
+        assert str(results.parent) not in page(results, name) + json.dumps(summary(results / name))
+
+
+def test_figures_past_the_size_limit_are_linked(results, tmp_path, monkeypatch):
+    monkeypatch.setattr(page_module, "FIGURE_BYTES", 60_000)
+    folder = results / "banknote"
+    config = yaml.safe_load((folder / "config.yaml").read_bytes())["analyses"]["banknote"]
+    stages = {path.parent.name: path.parent for path in folder.glob("*/stage.json")}
+    report.run(stages, {"name": "banknote", "config": config}, Results("report", tmp_path))
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert 0 < sum(map(len, re.findall(r'base64,([^"]*)', html))) <= 80_010
+    assert html.count("<img") + html.count("too large for this page") == 15
+
+
+def test_report_job_imports_nothing_heavy():
+    code = "import sys, mvflow.stages.report; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
