@@ -83,8 +83,8 @@ def large() -> bool:
     for rows in (200, 100_000, 1_000_000):
         with scratch(*grouped(rows, 20, 4)):
             totals[rows] = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0).seconds
-            files = sorted(Path("out").rglob("benchmarks/**/*.tsv"), key=lambda path: path.stat().st_mtime)
-            jobs[rows] = {path.stem: pd.read_csv(path, sep="\t").iloc[0] for path in files}
+            files = sorted(Path("out").rglob("*.benchmark.tsv"), key=lambda path: path.stat().st_mtime)
+            jobs[rows] = {path.name.split(".")[0]: pd.read_csv(path, sep="\t").iloc[0] for path in files}
     header("job", *(f"{rows:,} × 20" for rows in jobs), "peak ÷ the 160 MB matrix")
     for stage, largest in jobs[1_000_000].items():
         cells = [f"{duration(job[stage]['s'])}, {job[stage]['max_rss']:.0f} MB" for job in jobs.values()]

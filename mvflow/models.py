@@ -119,6 +119,7 @@ def save_model(model: Model | Rule, path: str | Path) -> None:
         "regions": [r and {"alpha": r.alpha, "cutoff": r.cutoff, "scatter": r.scatter} for r in model.regions],
     }
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, default=to_json)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(text + "\n", encoding="utf-8")
 
 

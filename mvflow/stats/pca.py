@@ -64,9 +64,10 @@ class PCA:
         return pd.DataFrame(readings, self.scores.columns, ["reading", "positive", "negative"])
 
     def components_for(self, threshold: float = 0.9) -> int:
-        """The fewest components that explain more than this share of the variance."""
-        check_share(threshold=threshold)
-        return min(int(np.sum(self.importance.to_numpy()[2] <= threshold)) + 1, len(self._sdev))
+        """The fewest components that explain more than this share of the variance; for 1, all of it."""
+        if threshold != 1:
+            check_share(threshold=threshold)
+        return int(np.sum(self.importance.to_numpy()[2] <= min(threshold, 1 - 1e-12))) + 1
 
     def agreement(self, other: "PCA") -> pd.DataFrame:
         """Component by component, both eigenvalues and the absolute cosine between the two loadings."""

@@ -54,7 +54,7 @@ class GaussianCounter(RefitCounter):
             step = Step(roots.pooled if self.pooled else roots.separate, subset, candidates, adding)
             df = self._df(roots)
             fits &= step.invertible(df, np.abs(roots.means).max(axis=0)[None] if self.pooled else roots.means)
-            for j in np.flatnonzero(test.counts):
+            for j in np.flatnonzero(test.counts).tolist():
                 count = (self._pooled_count if self.pooled else self._separate_count)(step, roots, df, j)
                 tasks += [(j, count, test.members[j][span]) for span in spans(test.counts[j], width, least=16)]
         x = self.sample.table.x
