@@ -129,12 +129,14 @@ def _complete(value: Any, spec: Schema, path: tuple[str, ...]) -> Any:
 def _complete_mapping(given: Mapping[Any, Any], spec: Schema, path: tuple[str, ...]) -> dict[str, Any]:
     known = spec.get("properties", {})
     value = {key: copy.deepcopy(known[key]["default"]) for key in known if "default" in known[key]}
-    value.update({_scalar(key, ["string"], path): entry for key, entry in given.items()})
+    value.update({str(_scalar(key, ["string"], path)): entry for key, entry in given.items()})
     for key in value:
+        if ":" in key and value[key] is None:
+            raise InputError(f"In {_place(path)}: '{key}' needs a space after its colon.")
         if key not in known and not spec["additionalProperties"]:
             raise InputError(f"In {_place(path)}: {_unknown_key(key, known)}")
     return {
-        key: _complete(value[key], known.get(key, spec["additionalProperties"]), (*path, str(key)))
+        key: _complete(value[key], known.get(key, spec["additionalProperties"]), (*path, key))
         for key in {**known, **value}  # in the schema's order
         if key in value
     }

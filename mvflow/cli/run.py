@@ -50,6 +50,9 @@ def main(args: Namespace) -> int:
         watcher = _Watcher(args.verbose)
         succeeded = watcher.run(_snakemake_options(args, results, file.name))
 
+    if watcher.interrupted:
+        tell("Stopped. The same command finishes the work.")
+        return 130
     if watcher.executed and not watcher.dry and (succeeded or failures(results)):
         print(*outcome(analyses, results, args.targets), sep="\n", flush=True)
     if not succeeded and not (watcher.executed and failures(results)):
@@ -83,6 +86,7 @@ class _Watcher(logging.Filter):
     def __init__(self, verbose: bool) -> None:
         self.verbose = verbose
         self.executed = self.dry = False  # `--summary` and the like execute nothing
+        self.interrupted = False
         self.total = 0
         self.started: set[int] = set()
         self.errors: list[str] = []
@@ -128,6 +132,8 @@ class _Watcher(logging.Filter):
             self.errors.append(
                 f"The job {fields['rule_name']} died without a cause, as when memory runs out. See {logs}"
             )
+        elif str(record.msg).startswith(("Terminating processes on user request", "Will exit after")):
+            self.interrupted = True
         elif str(record.msg).startswith("Creating conda environment") and not self.verbose:
             tell("Creating a conda environment. This can take a few minutes.")
         elif record.levelno >= logging.ERROR:
@@ -136,7 +142,7 @@ class _Watcher(logging.Filter):
 
     def last_words(self) -> str:
         died = [error for error in self.errors if error.startswith("The job ")]
-        return "Error: " + "\n".join(died or self.errors or ["The run was stopped."])
+        return "Error: " + "\n".join(died or self.errors or ["Snakemake failed. --verbose shows why."])
 
     def _show_job(self, fields: dict) -> None:
         self.started.add(fields["jobid"])

@@ -47,6 +47,7 @@ def test_every_setting_reaches_a_stage():
         ("discriminant: {rules: [logit]}", "no rule 'logit'. Did you mean 'logistic'?"),
         ("discriminant: {priors: equall}", "Did you mean 'equal'?"),
         ("discriminant: {priors: {a: -1}}", "'discriminant.priors.a' of analysis 'a' must be above 0"),
+        ("discriminant: {priors: {a:1}}", "'a:1' needs a space after its colon"),
         ("discriminant: {folds: 2.5}", "expected a whole number, not '2.5'"),
         ("discriminant: {schemes: []}", "needs 1 or more entries"),
         ("regions: {alpha: 5}", "must be below 1"),

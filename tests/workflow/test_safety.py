@@ -94,6 +94,18 @@ def test_the_same_command_finishes_a_killed_run(fresh, reference, command, kill)
     assert differing(fresh / "results", reference) == []
 
 
+def test_an_interrupted_run_says_so(fresh):
+    def heed_interrupts():  # a test run in the background ignores them
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    process = start(*COMMANDS["mvflow"], cwd=fresh, start_new_session=True, preexec_fn=heed_interrupts)
+    while not (fresh / "results/birds/.mvflow/robust.draft").exists():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.005)
+    os.killpg(process.pid, signal.SIGINT)
+    assert last_line(finish(process, status=130)).startswith("Stopped.")
+
+
 def test_a_job_killed_while_its_files_are_moved_into_place_is_unfinished(tmp_path):
     ledger = Ledger(tmp_path, "pca")
     ledger.start_draft()
