@@ -1,7 +1,6 @@
 """The findings in plain sentences, from summary.json alone."""
 
 from collections.abc import Iterator, Mapping
-from math import isclose
 from typing import Any
 
 from mvflow.report.words import (
@@ -19,6 +18,7 @@ from mvflow.report.words import (
 
 Summary = Mapping[str, Any]
 
+CLOSE = 0.01  # weighted rates this near the overall ones are left to the tables
 ERRORS = {
     "kfold": "Cross-validated error",
     "loo": "Leave-one-out error",
@@ -65,7 +65,7 @@ def _outliers(summary: Summary) -> Iterator[str]:
     where = f", in the {len(fits)} of {len(groups)} groups that it could fit" if len(fits) < len(groups) else ""
     sentence = (
         f"{summary['robust']['estimator'].upper()} flags {flagged:,} of {rows:,} rows as outliers "
-        f"({percent(flagged / rows)}){where}; clean normal data would give about {expected:.0%}."
+        f"({percent(flagged / rows)}){where}; clean normal data would give about {percent(expected)}."
     )
     worst = max(fits, key=lambda group: fits[group]["share"] - fits[group]["expected_share"])
     if len(fits) > 1 and fits[worst]["share"] > 2 * fits[worst]["expected_share"] and fits[worst]["flagged"] > 4:
@@ -77,8 +77,10 @@ def _outliers(summary: Summary) -> Iterator[str]:
 
 def _components(summary: Summary) -> Iterator[str]:
     (name, first), *others = summary["pca"].items()
+    if len(first["sdev"]) == 1:
+        return
     sentence = (
-        f"{capital(name)} PCA needs {first['components']} of {counted(len(first['sdev']), 'component')} to "
+        f"{capital(name)} PCA needs {first['components']} of {len(first['sdev']):,} components to "
         f"explain {level(first['threshold'])} of the variance"
     )
     yield sentence + "".join(f"; {name} PCA needs {fit['components']}" for name, fit in others) + "."
@@ -98,7 +100,7 @@ def _errors(summary: Summary) -> Iterator[str]:
     by_scheme: dict[str, list[str]] = {}
     for rule, schemes in rates.items():
         by_scheme.setdefault(preferred_scheme(schemes), []).append(rule)
-    largest = max(summary["groups"].values()) / sum(summary["groups"].values())
+    baseline = _baseline(summary)
     for scheme, rules in by_scheme.items():
         priors = {rule: about[rule]["priors"] for rule in rules}
         usual = min(priors.values(), key=lambda name: (name == "none", name == "sample proportions"))
@@ -107,16 +109,29 @@ def _errors(summary: Summary) -> Iterator[str]:
             + (f" ({priors_name(priors[rule])})" if priors[rule] != usual else "")
             for rule in rules
         ]
-        sentence = (
-            f"{ERRORS[scheme]}, with {priors_name(usual)}: {', '.join(overall)}, against a baseline of "
-            f"{percent(1 - largest)}."
-        )
-        reweighted = [rule for rule in rules if not isclose(about[rule]["baseline"], 1 - largest)]
-        if reweighted:
-            weighted = [f"{rule_name(rule)} {percent(about[rule]['weighted'][scheme])}" for rule in reweighted]
-            baseline = percent(about[reweighted[0]]["baseline"])
-            sentence += f" Weighted by the priors: {', '.join(weighted)}, against {baseline}."
+        sentence = f"{ERRORS[scheme]}, with {priors_name(usual)}: {', '.join(overall)}"
+        sentence += f", against a baseline of {percent(baseline)}."
+        if poor := [rule_name(rule) for rule in rules if rates[rule][scheme] >= baseline]:
+            sentence += f" Always choosing the largest group errs no more often than {listed(poor)}."
+        weighted = {rule: about[rule]["weighted"][scheme] for rule in rules if priors[rule] != "sample proportions"}
+        own = max((about[rule]["baseline"] for rule in weighted), default=baseline)
+        if max([abs(own - baseline), *(abs(rate - rates[rule][scheme]) for rule, rate in weighted.items())]) > CLOSE:
+            each = ", ".join(f"{rule_name(rule)} {percent(rate)}" for rule, rate in weighted.items())
+            sentence += f" Weighted by the priors: {each}, against {percent(own)}."
         yield sentence
+
+
+def _baseline(summary: Summary) -> float:
+    """The overall error of always choosing the largest group."""
+    return 1 - max(summary["groups"].values()) / sum(summary["groups"].values())
+
+
+def _nested(search: Summary, baseline: float) -> str:
+    if "nested" not in search:
+        return "not estimated (so the choice is untested)"
+    return percent(search["nested"]) + f" (not below the baseline of {percent(baseline)})" * (
+        search["nested"] >= baseline
+    )
 
 
 def _selections(summary: Summary) -> Iterator[str]:
@@ -129,7 +144,7 @@ def _selections(summary: Summary) -> Iterator[str]:
         selected = next(iter(searches.values()))["selected"]
         kept = names(selected, 5)
         kept = f"{len(selected):,} variables ({kept})" if len(selected) > 6 else kept
-        errors = [percent(search["nested"]) if "nested" in search else "not estimated" for search in searches.values()]
+        errors = [_nested(search, _baseline(summary)) for search in searches.values()]
         rules, directions = (dict.fromkeys(column) for column in zip(*searches, strict=True))
         if len(set(errors)) == 1 and len(searches) == len(rules) * len(directions):
             yield f"{capital(listed(directions))} selection for {listed(rules)} keeps {kept}; nested error {errors[0]}."

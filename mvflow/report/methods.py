@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mvflow.report.sheets import Analysis
-from mvflow.report.words import clip, counted, level, listed, names, rule_name, scheme_name
+from mvflow.report.words import clip, counted, level, listed, names, rule_name, scheme_name, spell_priors
 
 ESTIMATORS = {
     "dgk": "the DGK estimator (Devlin et al., 1981; Olive, 2017)",
@@ -32,7 +32,7 @@ def methods_paragraph(analysis: Analysis) -> str:
         "rules": _rules,
         "discriminant": _error_rates,
         "selection": _selection,
-        "provenance": _software,
+        "provenance": _whole_run,
     }
     return " ".join(
         sentence for key, write in writers.items() if analysis.summary.get(key) for sentence in write(analysis)
@@ -124,12 +124,7 @@ def _rules(analysis: Analysis) -> Iterator[str]:
     if any(rule.startswith("robust_") for rule in rules):
         yield "The robust rules used the robust estimates in place of the means and covariance matrices."
     if weighing := [r for r, about in rules.items() if about["priors"] not in ("none", "sample proportions")]:
-        weights = details["rules"][weighing[0]]["weights"]
-        priors = {
-            "equal": "equal",
-            "proportional": "proportional to the group sizes",
-            "given": listed(f"{weight:.3g} for {clip(group)}" for group, weight in weights.items()),
-        }[rules[weighing[0]]["priors"]]
+        priors = spell_priors(analysis.config["discriminant"]["priors"])
         yield f"Prior probabilities for {listed(map(rule_name, weighing))} were {priors}."
     if logistic := details["rules"].get("logistic"):
         how = (
@@ -154,9 +149,7 @@ def _error_rates(analysis: Analysis) -> Iterator[str]:
             used.append(words if len(rules) == len(rates) else f"{words} ({listed(rules)} only)")
     yield f"Error rates were estimated by {listed(used)}, with 95% Wilson intervals (Wilson, 1927)."
     if any(set(by_scheme) != {"apparent"} for by_scheme in rates.values()):
-        block = analysis.stages["clean"].details["block"]
-        together = f", and cases with the same {clip(block)} were left out together" if block else ""
-        yield f"Every estimate except the priors was recomputed without the left-out cases{together}."
+        yield "Every estimate except the priors was recomputed without the left-out cases."
 
 
 def _selection(analysis: Analysis) -> Iterator[str]:
@@ -174,6 +167,8 @@ def _selection(analysis: Analysis) -> Iterator[str]:
             else f"minimising the {scheme_name(criterion, folds)} error rate{weighted}"
         )
         yield f"Variables for {listed(rules)} were selected by {directions} search, {how}."
+    if not analysis.summary.get("rules"):  # no rule could be fitted to all variables, so this is still unsaid
+        yield f"Prior probabilities were {spell_priors(analysis.config['discriminant']['priors'])}."
     if settings["criterion"] != "wilks":
         yield "We chose the smallest subset within one standard error of the best (Breiman et al., 1984)."
     limits = [f"{names(settings['force'])} always stayed in"] if settings["force"] else []
@@ -188,8 +183,10 @@ def _selection(analysis: Analysis) -> Iterator[str]:
         )
 
 
-def _software(analysis: Analysis) -> Iterator[str]:
+def _whole_run(analysis: Analysis) -> Iterator[str]:
     provenance = analysis.summary["provenance"]
+    if block := analysis.stages["clean"].details["block"]:
+        yield f"Whenever cases were left out for validation, those with the same {clip(block)} were left out together."
     yield (
         f"The analysis was run with mvflow {provenance['versions']['mvflow']}, a Snakemake workflow "
         f"(Mölder et al., 2021), with random seed {provenance['seed']}."

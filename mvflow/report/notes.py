@@ -32,4 +32,7 @@ def unavailable_by_stage(notes: Notes) -> dict[str, str]:
 
 def _briefly(method: str) -> str:
     method = method.partition(" of kind ")[0].replace("the region", "prediction regions")
-    return re.sub(r"(?:the rule )?\b((?:robust_)?[lq]da)\b", lambda found: rule_name(found[1]), method)
+    method = re.sub(
+        r"^the rule (\w+)$", lambda found: found[1] if found[1].endswith("da") else f"the {found[1]} rule", method
+    )
+    return " ".join(rule_name(word) for word in method.split())

@@ -1,7 +1,7 @@
 """What the page, the figures and the terminal call things, and how they write numbers."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 FITS = ("classical", "robust")
 SCHEMES = {"apparent": "apparent", "loo": "leave-one-out", "kfold": "k-fold", "holdout": "holdout"}
@@ -33,6 +33,17 @@ def preferred_scheme(schemes: Iterable[str]) -> str:
 def priors_name(priors: str) -> str:
     names = {"none": "no priors", "given": "the given priors", "sample proportions": "sample proportions"}
     return names.get(priors, f"{priors} priors")
+
+
+def spell_priors(priors: str | Mapping[str, float]) -> str:
+    """The setting `priors`, to follow "The priors are"."""
+    if isinstance(priors, str):
+        return priors + " to the group sizes" * (priors == "proportional")
+    return listed(f"{prior:g} for {clip(group)}" for group, prior in priors.items())
+
+
+def transformed_name(variable: str, transforms: Mapping[str, str]) -> str:
+    return f"{transforms[variable]}({variable})" if variable in transforms else variable
 
 
 def capital(text: str) -> str:

@@ -53,10 +53,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
             "baseline": 1 - rule.method.priors.max(),
             "weighted": {scheme: error.weighted_rate for (of, scheme), error in errors.items() if of == name},
         }
-        out.details.setdefault("rules", {})[name] = {
-            "weights": dict(zip(sample.groups, rule.method.priors, strict=True)),
-            "tables": list(rule.tables()),
-        }
+        out.details.setdefault("rules", {})[name] = {"tables": list(rule.tables())}
     out.details |= {
         "variables": sample.table.names.tolist(),
         "folds": Scheme("kfold", settings["folds"]).count(sample),

@@ -10,6 +10,7 @@ import pandas as pd
 from mvflow.errors import UnavailableError
 from mvflow.report.figures.layout import MAX_PANELS
 from mvflow.report.figures.regions import Ellipse, coverage_plot, dd_plot, ellipse_plot
+from mvflow.report.words import transformed_name
 from mvflow.stages.inputs import Inputs
 from mvflow.stages.results import Results
 from mvflow.stats.regions import KINDS, group_region
@@ -38,7 +39,9 @@ def draw(data: Inputs, coverage: Mapping[str, pd.DataFrame], settings: Mapping[s
     positions = data.positions(settings["ellipse"] or _most_pulled(data, both))
     ellipses = _ellipses(data, positions, settings["alpha"])
     if any(ellipses):
-        rows = data.clean.x.iloc[:, positions]
+        rows = data.clean.x.iloc[:, positions].rename(
+            columns=lambda name: transformed_name(name, data.clean.transforms)
+        )
         out.figure("ellipses", ellipse_plot(rows, data.clean.groups, dict(zip(labels, ellipses, strict=True))))
     else:
         out.unavailable("The ellipse figure", "No region can be fitted to its variables. Set `regions.ellipse`.")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mvflow.report.figures.discriminant import axes_plot, confusion_plot, density_plot, errors_plot, response_plot
 from mvflow.report.figures.points import bulk_limits
-from mvflow.report.words import capital, preferred_scheme, rule_name, scheme_name
+from mvflow.report.words import capital, preferred_scheme, rule_name, scheme_name, transformed_name
 from mvflow.stages.classify import error_row
 from mvflow.stages.inputs import Inputs
 from mvflow.stages.results import Results
@@ -54,6 +54,7 @@ def draw_rules(data: Inputs, sample: Sample, rules: dict[str, Rule], settings: M
     with out.attempt("The figure of group densities"):
         variable = settings["density_variable"] or _most_separating(sample)
         densities = _densities(data.subset([variable]), settings["priors"], out)
+        densities.index.name = transformed_name(densities.index.name, data.clean.transforms)
         out.table("densities", densities)
         out.figure("densities", density_plot(densities))
 

@@ -100,7 +100,8 @@ def test_thinning_keeps_the_extremes(seed):
     assert len(kept) == len(set(kept)) == 640
     order = np.argsort(points, axis=0)
     assert {*order[:10].ravel(), *order[-10:].ravel()} <= set(kept)
-    assert np.median(np.abs(points[kept, 0])) < 1  # the bulk is still most of it
+    central = np.abs(points[kept, 0]) < np.quantile(np.abs(points[:, 0]), 0.9)
+    assert central.mean() > 0.5  # the bulk is still most of it
 
 
 def test_dd_plot_draws_each_cutoff_on_its_own_axis_and_names_what_it_lacks():
@@ -163,3 +164,13 @@ def test_path_marks_the_chosen_subset_and_its_nested_error():
     assert lines(axes, color=selection.CHOSEN["color"])[0].get_xydata().tolist() == [[2, 0.12]]
     assert lines(axes, marker="D")[0].get_xydata().tolist() == [[2, 0.2]]
     assert lines(axes, color=selection.WITHIN["color"])[0].get_ydata()[0] == pytest.approx(0.13)
+
+
+def test_thinning_keeps_an_isolated_row_that_is_not_extreme_and_leaves_no_false_gap():
+    points = np.random.default_rng(0).normal(size=(200_000, 2))
+    points[:100_000, 0] += 30
+    points[7] = 15, 0
+    kept = thin(points, 1000)
+    assert 7 in kept
+    radius = np.hypot(*points[kept[kept >= 100_000]].T)
+    assert np.histogram(radius, np.arange(0, 4.5, 0.5))[0].min() > 5

@@ -81,7 +81,7 @@ def test_kinds_of_error_are_set_apart(results):
     assert robust_qda[3] == "–"
     assert [row[1] for row in rows] == ["equal"] * 4 + ["none", "sample proportions"]
     over = table(html, "Selected variables and their errors")[0]
-    assert over[1:] == ["In the search: optimistic", "Nested: fair to quote"]
+    assert over[1:] == ["Nested: fair to quote", "In the search: optimistic"]
 
 
 def test_an_error_that_was_not_nested_is_not_offered_as_a_result(results):

@@ -34,6 +34,14 @@ def test_each_rate_stands_beside_its_own_baseline():
     )
 
 
+def test_a_rule_that_does_not_beat_the_baseline_is_called_so():
+    found = {
+        "discriminant": {"lda": {"kfold": 0.25}, "qda": {"kfold": 0.1}},
+        "rules": {"lda": rule("proportional", 0.2, kfold=0.25), "qda": rule("proportional", 0.2, kfold=0.1)},
+    }
+    assert headlines(TABLE | found)[1].endswith("20.0%. Always choosing the largest group errs no more often than LDA.")
+
+
 def test_an_apparent_error_is_never_listed_with_cross_validated_ones():
     found = {
         "discriminant": {"lda": {"kfold": 0.1}, "qda": {"apparent": 0.0}},
@@ -45,15 +53,16 @@ def test_an_apparent_error_is_never_listed_with_cross_validated_ones():
 
 
 def test_searches_that_agree_share_a_sentence():
-    same, other = {"selected": ["a", "b"], "nested": 0.1}, {"selected": list("abcdefg"), "nested": 0.2}
+    same, other = {"selected": ["a", "b"], "nested": 0.1}, {"selected": list("abcdefg"), "nested": 0.19}
     searches = {"lda": {"forward": same, "backward": same | {"selected": ["b", "a"]}}, "qda": {"forward": other}}
     assert headlines(TABLE | {"selection": searches})[1:] == [
         "Forward and backward selection for LDA keeps a and b; nested error 10.0%.",
-        "Forward selection for QDA keeps 7 variables (a, b, c, d, e and 2 more); nested error 20.0%.",
+        "Forward selection for QDA keeps 7 variables (a, b, c, d, e and 2 more); nested error 19.0%.",
     ]
     searches = {"lda": {"forward": same}, "qda": {"forward": same | {"nested": 0.3}}}
     assert headlines(TABLE | {"selection": searches})[1:] == [
-        "Selection keeps a and b; nested error 10.0% for LDA forward and 30.0% for QDA forward."
+        "Selection keeps a and b; nested error 10.0% for LDA forward and 30.0% (not below the baseline of 20.0%) for "
+        "QDA forward."
     ]
 
 

@@ -88,7 +88,7 @@ def name_axes(axes: Axes, x: object = "", y: object = "") -> None:
         axis.get_offset_text().set_visible(False)
         axis.set_label_text(shorten(name, room - text_width(unit, 9), 9) + unit)
         if axis is axes.yaxis:
-            axis.set_label_coords(-min(max(map(text_width, ticks), default=0) + 0.12, 0.48) / width, 0.5)
+            axis.set_label_coords(-min(max(map(text_width, ticks), default=0) + 0.14, 0.46) / width, 0.5)
 
 
 def as_percent(axes: Axes, which: str) -> None:

@@ -23,7 +23,7 @@ from mvflow.report.figures.style import INK, SMALL, Style, series_style, shorten
 MAX_POINTS = 3000  # in one figure
 MAX_NAMED_GROUPS = 40
 FENCE = 12  # in spans of the bulk: a point farther out than this would flatten all the others
-THINNED = "The bulk of the rows is thinned; the extremes are kept. "
+THINNED = "The bulk is thinned and the extremes are kept, so outer rows look more common than they are. "
 CLIPPED = "× marks a row that lies far beyond the edge. "
 
 Members = dict[str, np.ndarray]  # the row numbers of each group
@@ -50,21 +50,25 @@ def group_key(labels: Sequence[str]) -> Key:
 
 
 def thin(points: np.ndarray, most: int) -> np.ndarray:
-    """The numbers of at most `most` rows: the farthest in each of 16 directions, and a seeded sample."""
+    """The numbers of at most `most` rows of two columns.
+
+    The ends of each column keep the extremes, a row from each occupied cell of a grid keeps the outline and the
+    isolated rows, and a seeded sample shows where the rows are dense.
+    """
     if len(points) <= most:
         return np.arange(len(points))
     sample = np.random.default_rng(0).choice(len(points), most, replace=False)
+    ends = min(max(most // 16, 1), 10)
+    extremes = np.argpartition(points, [ends, -ends], axis=0)[np.r_[:ends, -ends:0]].ravel()
     low, middle, high = np.quantile(points[sample], [0.25, 0.5, 0.75], axis=0)
-    x, y = ((points - middle) / np.where(high > low, high - low, 1)).T
-    rim = max(most // 64, 1)
-    extremes = []
-    for angle in np.arange(0, 8, 1 if most >= 32 else 4) * np.pi / 8:
-        along = np.cos(angle) * x + np.sin(angle) * y
-        lowest, highest = np.sort(along[sample])[[rim - 1, -rim]]  # the extremes are at least this far out
-        outer = np.flatnonzero((along <= lowest) | (along >= highest))
-        outer = outer[np.argsort(along[outer], kind="stable")]
-        extremes += [outer[:rim], outer[-rim:]]
-    return np.sort(pd.unique(np.concatenate([*extremes, sample]))[:most])
+    # Far rows are drawn in, or they would leave the grid no cells for the others.
+    place = np.arcsinh((points - middle) / np.where(high > low, 4 * (high - low), 1)).clip(-4, 4)
+    place = (place - place[extremes].min(axis=0)) / (np.ptp(place[extremes], axis=0) + 1e-9)
+    spread, side = np.arange(len(points)), 128
+    while len(spread) > most // 2:
+        column, row = (place[spread] * side).astype(int).T
+        spread, side = spread[~pd.Index(column * side + row).duplicated()], side * 3 // 4
+    return np.sort(pd.unique(np.concatenate([extremes, spread, sample]))[:most])
 
 
 def share_of(budget: int, rows: int, total: int, groups: int) -> int:

@@ -62,8 +62,13 @@ def fit_style(name: str) -> Style:
 
 def text_width(text: str, size: float = SMALL) -> float:
     """In inches, estimated: the reader's browser chooses the font."""
-    ems = (1 if unicodedata.east_asian_width(c) in "WF" or c in "MWm…" else 0.7 if c.isupper() else 0.53 for c in text)
-    return sum(ems) * size / 72
+    return sum(map(_ems, text)) * size / 72
+
+
+def _ems(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "MWmw%…":
+        return 1
+    return 0.33 if character in " .,:;()fijlrt" else 0.7 if character.isupper() else 0.57
 
 
 def shorten(label: object, inches: float, size: float = SMALL) -> str:
@@ -71,7 +76,7 @@ def shorten(label: object, inches: float, size: float = SMALL) -> str:
     text = "".join(" " if c < " " or c in "\ufffe\uffff" else c for c in str(label))  # not allowed in XML
     if text_width(text, size) <= inches:
         return text
-    keep = min(len(text), int(inches * 72 / size * 2))
+    keep = min(len(text), int(inches * 72 / size * 3))
     while keep > 2 and text_width(text[: keep - keep // 2] + "…" + text[-(keep // 2) :], size) > inches:
         keep -= 1
     return text[: keep - keep // 2] + "…" + text[len(text) - keep // 2 :]

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
-from mvflow.report.parts import Part, Table, numbers, text
+from mvflow.report.parts import Paragraph, Part, Table, numbers, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import capital, whole
+from mvflow.report.words import capital, names, transformed_name, whole
 
 TITLE = "Data"
 
 
 def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
+    if transforms := stage.details["transforms"]:
+        used = names(transformed_name(variable, transforms) for variable in transforms)
+        yield Paragraph(f"All results are for {used}, even where a table or figure gives only the column's name.")
     if groups := stage.sheet("groups"):
         counts = [numbers(capital(name), groups[name], whole) for name in ("read", "dropped", "used")]
         yield Table(
@@ -28,7 +31,7 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         "Only the variables enter the analyses, after any transform. Gaps counts their missing values.",
         [*shown, numbers("Gaps", columns["gaps"], whole)],
         [columns],
-        folded=True,
+        folded=len(columns) > 8,
     )
     if dropped := stage.sheet("dropped", 20):
         yield Table(

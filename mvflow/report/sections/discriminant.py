@@ -11,14 +11,13 @@ from mvflow.report.words import (
     capital,
     clip,
     counted,
-    fixed,
     level,
-    listed,
     names,
     percent,
     preferred_scheme,
     rule_name,
     scheme_name,
+    spell_priors,
 )
 
 TITLE = "Discriminant analysis"
@@ -47,7 +46,8 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         "densities",
         "Group densities of one variable",
         "Kernel densities times the priors. The maximum likelihood rule on this variable alone picks the "
-        "highest curve. To choose the variable, set `discriminant.density_variable`."
+        "highest curve; a gross outlier flattens its group's. To choose the variable, "
+        "set `discriminant.density_variable`."
         + (f" Each density is from a sample of at most {most:,} rows." if most else ""),
     )
     yield from picture(
@@ -73,12 +73,7 @@ def error_look(scheme: str) -> str:
 
 
 def _introduction(stage: Stage, analysis: Analysis) -> str:
-    variables, priors = stage.details["variables"], analysis.config["discriminant"]["priors"]
-    if not isinstance(priors, str):
-        about = stage.summary["rules"]
-        rule = min(about, key=lambda name: about[name]["priors"] == "sample proportions")
-        weights = stage.details["rules"][rule]["weights"]
-        priors = listed(f"{fixed(weight)} for {clip(group)}" for group, weight in weights.items())
+    variables, priors = stage.details["variables"], spell_priors(analysis.config["discriminant"]["priors"])
     text = f"The rules use {counted(len(variables), 'variable')}: {names(variables)}. The priors are {priors}."
     if logistic := stage.details["rules"].get("logistic"):
         text += f" The logistic rule implies the sample's proportions; its Y = 1 is {clip(logistic['positive'])}."

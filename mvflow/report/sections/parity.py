@@ -27,4 +27,4 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
 
 
 def _tiny(value: Number) -> str:
-    return f"{float(value):.1e}".replace("-", MINUS) if value else ABSENT
+    return f"{float(value):.1e}".replace("-", MINUS).replace("0.0e+00", "0") if value else ABSENT

@@ -6,7 +6,7 @@ from typing import Any
 
 from mvflow.report.parts import Cell, Paragraph, Part, Table, numbers, picture, side_by_side, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import ABSENT, FITS, capital, clip, fixed, level, percent
+from mvflow.report.words import ABSENT, FITS, capital, clip, fixed, level, listed, percent
 
 TITLE = "Principal components"
 
@@ -80,7 +80,8 @@ def _importance(stage: Stage, fits: dict[str, Any], threshold: str) -> Table:
             numbers("Share", first([round(share, 12) for share in shares]), percent, over),
             cumulative,
         ]
-    reading = f"Bold marks the fewest components that explain {threshold} of the variance."
+    needed = listed(f"{fit['components']} ({name})" for name, fit in fits.items())
+    reading = f"The cumulative share passes {threshold} at component {needed}."
     if agreement := stage.sheet("agreement", shown):
         columns.append(numbers("Cosine", first(agreement["cosine"]), fixed))
         reading += " The cosine is 1 where the classical and robust components point the same way."

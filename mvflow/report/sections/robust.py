@@ -35,10 +35,10 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         regions,
         "dd",
         "DD plot",
-        "Normal data follow the identity line, and other elliptical data a steeper line. A curve suggests skewness. "
-        "A separate cluster high above the line is a set of outliers that mask each other in the classical fit. Rows "
-        "left of the vertical line are in the nonparametric prediction region; rows below a horizontal line are in "
-        "the semiparametric or parametric one. The most distant flagged rows are labelled.",
+        "Normal data follow the identity line, and other elliptical data another straight line. A curve suggests "
+        "skewness. A separate cluster high above the line is a set of outliers that mask each other in the classical "
+        "fit. Rows left of the vertical line are in the nonparametric prediction region; rows below a horizontal line "
+        "are in the semiparametric or parametric one. The most distant flagged rows are labelled.",
     )
     if regions and (pages := [file for file in regions.files if file.startswith("dd_")]):
         yield Paragraph("The DD plots of the further groups:", regions.links(*pages))

@@ -5,10 +5,11 @@ from functools import partial
 
 from mvflow.report.parts import SHOWN_COLUMNS, Paragraph, Part, Table, numbers, side_by_side, text
 from mvflow.report.sheets import Sheet, Stage
-from mvflow.report.words import capital, fixed, p_value
+from mvflow.report.words import ABSENT, capital, fixed, p_value
 
 READINGS = {
-    "coefficients": "A row goes to the group with the largest α + βᵀw + log prior. α is the intercept.",
+    "coefficients": "A row goes to the group with the largest α + βᵀw + log prior, where α is the intercept. The sums "
+    "can be close, so compute them from the file's digits.",
     "scaling": "The axes are scaled as by R's MASS::lda, to variance 1 within the groups.",
     "trace": "The proportion of trace is each axis's share of the separation between the groups.",
     "means": "The centre of each group.",
@@ -48,13 +49,17 @@ def classified_rows(stage: Stage, rules: dict[str, str]) -> Iterator[Part]:
         sheets = {title: sheet for rule, title in rules.items() if (sheet := stage.sheet(f"{rule}/{name}", 20))}
         if sheets:
             first = next(iter(sheets.values()))
-            outside = [{"true": "yes", "false": "no"}.get(cell, "") for cell in first["outside_all_regions"]]
+            outside = [{"true": "yes", "false": "no"}.get(cell, ABSENT) for cell in first["outside_all_regions"]]
             columns = [text(first.header[0], first[0])]
-            columns += [text(title, sheet["predicted"], "Predicted by") for title, sheet in sheets.items()]
+            columns += [
+                text(title, [group or ABSENT for group in sheet["predicted"]], "Predicted by")
+                for title, sheet in sheets.items()
+            ]
             yield Table(
                 f"Predicted groups of the {what}",
                 "A row outside every group's jackknife region (in the first rule's variables) may belong to none "
-                "of them. An incomplete row has no prediction. The files also have the posteriors.",
+                "of them. A dash marks an incomplete row, or regions that cannot be fitted. "
+                "The files have any posteriors.",
                 [*columns[:8], text("Outside all", outside)],
                 list(sheets.values()),
                 partial=len(columns) > 8,

@@ -33,12 +33,12 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
     columns = [
         Column("Search", about, look="text whole"),
         Column("Selected", kept, look="text"),
-        _searched("Overall", [chosen[key]["rate"] for key in searches]),
     ]
     if nested:
         columns.append(Column("Overall", [error_cell(found.get(key)) for key in searches], NESTED))
         for title, name in ("Weighted", "weighted_rate"), ("Baseline", "baseline"):
             columns.append(numbers(title, [found.get(key, {}).get(name) for key in searches], percent, NESTED))
+    columns.append(_searched("Overall", [chosen[key]["rate"] for key in searches]))
     yield Table(
         "Selected variables and their errors",
         "The error that a search saw is optimistic, because the subset was picked to do well on those rows. "
