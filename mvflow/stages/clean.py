@@ -13,9 +13,9 @@ from mvflow.errors import quoted
 from mvflow.stages.results import Results
 from mvflow.tables.cleaning import Cleaned, clean
 from mvflow.tables.gaps import NOTABLE_LOSS
-from mvflow.tables.raw import UNNAMED, ReadOptions
+from mvflow.tables.raw import ROW_LABELS, UNNAMED, ReadOptions
 from mvflow.tables.read import read_table
-from mvflow.tables.roles import EMPTY
+from mvflow.tables.roles import EMPTY, ROW_NAMES
 from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean
 
 USUAL_CODES = [-9, -99, -999, -9999, -99999, 999, 9999, 99999]  # for a missing value
@@ -97,9 +97,12 @@ def _count_duplicates(table: CleanTable) -> int:
 def _note_columns(cleaned: Cleaned, out: Results) -> None:
     unused: dict[str, list[str]] = {}
     for name, role in cleaned.roles.items():
+        is_blank = role is EMPTY and name.startswith((UNNAMED, ROW_LABELS))
         if role.doubt:
             out.note("advice", "Columns", f"Column '{name}' {role.doubt}")
-        elif role.role != "variable" and not role.is_set and not (role is EMPTY and name.startswith(UNNAMED)):
+        elif name == ROW_LABELS and role.reason == ROW_NAMES.reason:
+            out.note("info", "Columns", "The unnamed first column labels the rows.")
+        elif role.role != "variable" and not role.is_set and not is_blank:
             unused.setdefault(role.reason, []).append(name)
     if unused:
         listed = "; ".join(f"{quoted(names)} ({reason})" for reason, names in unused.items())
@@ -138,11 +141,10 @@ def _note_rows(cleaned: Cleaned, duplicates: int, out: Results) -> None:
         out.note("advice" if spare > len(table.x) else "info", "Labels", message)
     if duplicates:
         out.note("info", "Duplicates", f"Rows that repeat an earlier row ({duplicates:,}) are kept.")
-    if table.blocks is None and not cleaned.index.is_unique:
+    if cleaned.repeating_id:
         out.note(
             "advice",
             "IDs",
-            f"Some IDs in '{cleaned.index.name}' occur more than once, such as "
-            f"'{cleaned.index[cleaned.index.duplicated()][0]}'. If such rows belong to one case, set "
-            "`block` to this column, so that validation keeps them together.",
+            f"Some IDs in '{cleaned.repeating_id}' occur more than once. If such rows belong to one case, "
+            "validation is too optimistic until you set `block` to this column.",
         )

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from mvflow.errors import InputError
 from mvflow.tables.columns import INVISIBLE
 from mvflow.tables.layout import Layout, Row, is_comment, is_words, skipped_note
-from mvflow.tables.raw import RawTable
+from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
 
 FOOTER_ROWS = 30
 BATCH_CELLS = 1_000_000
@@ -67,6 +67,9 @@ def from_columns(columns: list[pa.ChunkedArray], layout: Layout) -> RawTable:
     if _is_text(columns[0]) and len(comments := np.flatnonzero(_is_comment(columns[0]) & (filled == 1))):
         keep[comments] = False
         notes.append(skipped_note(lines[comments].tolist(), _cells(columns, comments[0]), "as comments"))
+    if len(repeats := _repeated_names(columns, layout.names)):
+        keep[repeats] = False
+        notes.append(skipped_note(lines[repeats].tolist(), _cells(columns, repeats[0]), "as the names again"))
     if footer := _footer(columns, keep, filled):
         keep[footer] = False
         notes.append(skipped_note(lines[footer].tolist(), _cells(columns, footer[0]), "below the data"))
@@ -86,6 +89,16 @@ def _is_text(column: pa.ChunkedArray) -> bool:
 
 def _is_comment(first: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(first, "^#($|[ #]|[A-Za-z]{2})"))
+
+
+def _repeated_names(columns: Sequence[pa.ChunkedArray], names: Sequence[str]) -> np.ndarray:
+    """The rows that repeat the header, as files that were joined end to end do."""
+    named = {place: name for place, name in enumerate(names) if not name.startswith((ROW_LABELS, UNNAMED))}
+    same = np.full(len(columns[0]), len(named) > 1 and is_words(names))  # a case can equal names that are numbers
+    for place, name in named.items():
+        if same.any():
+            same &= _is_text(columns[place]) and np.asarray(pc.equal(columns[place], name))
+    return np.flatnonzero(same)
 
 
 def _cells(columns: Sequence[pa.ChunkedArray], row: int) -> list[str]:

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mvflow.errors import InputError, quoted
 from mvflow.stats.limits import MAX_VARIABLES
 from mvflow.stats.scatter import is_constant
 from mvflow.tables.columns import find_column, find_columns
 from mvflow.tables.gaps import Gaps
-from mvflow.tables.labels import read_groups, read_labels, row_index
+from mvflow.tables.labels import as_text, read_groups, read_labels, row_index
 from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable
-from mvflow.tables.roles import Role, choose_id, infer_role
+from mvflow.tables.roles import NAMED_ID, SUBJECTS, Role, choose_id, infer_role, numbers_subjects
 from mvflow.tables.store import CleanTable
 from mvflow.tables.transforms import transformed
 
@@ -31,6 +32,7 @@ class Cleaned:
     groups: pd.Categorical | None  # of every row read
     gaps: Gaps
     doubts: list[str]
+    repeating_id: str | None  # a column that could be the block
 
 
 def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
@@ -51,10 +53,15 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     groups = labels.get("group")
 
     roles, values = _assign_roles(NumberReader(raw, missing, settings.get("decimal")), named, settings)
+    if groups is not None and settings.get("variables") is None:
+        for name in [name for name, column in values.items() if numbers_subjects(column, groups.codes)]:
+            roles[name] = SUBJECTS
+            del values[name]
     id_column = named.get("id") or choose_id(raw, roles)
     if id_column and "id" not in named:
         roles[id_column] = Role("id", roles[id_column].reason)
     index = row_index(raw, id_column)
+    repeating = _repeating_id(raw, roles) if "block" not in named else None
     _check_for_totals(raw, values)
     for name in values:
         del raw.columns[name]
@@ -80,7 +87,7 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     }
     codes = None if missing is None else [str(code) for code in missing]
     table = CleanTable(x, kept.get("group"), kept.get("block"), spare, transforms, codes)
-    return Cleaned(table, roles, index, groups, gaps, doubts)
+    return Cleaned(table, roles, index, groups, gaps, doubts, repeating)
 
 
 def _assign_roles(
@@ -111,6 +118,17 @@ def _assign_roles(
             f"{len(values):,} variables are past the limit of {MAX_VARIABLES:,}. List fewer in `variables`."
         )
     return roles, values if listed is None else {name: values[name] for name in listed if name in values}
+
+
+def _repeating_id(raw: RawTable, roles: Mapping[str, Role]) -> str | None:
+    """An ID that several rows share. Validation that splits such rows is too optimistic."""
+    for name, role in roles.items():
+        if role.role == "id" or role in (NAMED_ID, SUBJECTS):
+            ids = as_text(raw.columns[name])
+            ids = ids.filter(pc.not_equal(ids, ""))
+            if 1 < pc.count_distinct(ids).as_py() < len(ids):
+                return name
+    return None
 
 
 def _check_for_totals(raw: RawTable, values: Mapping[str, np.ndarray]) -> None:
@@ -187,5 +205,6 @@ def _nothing_to_analyse(roles: Mapping[str, Role]) -> str:
     columns = quoted([f"{name}: {role.reason}" for name, role in roles.items()])
     return (
         f"No column is a numeric variable that varies. The columns are {columns}. If they were split or "
-        "named wrongly, set `separator` or `header`. To use a column all the same, list it in `variables`."
+        "named wrongly, set `separator` or `header`. Columns of yes and no, or true and false, count as 1 and 0 "
+        "if listed in `variables`; other categories cannot be analysed."
     )

@@ -26,7 +26,6 @@ SEPARATORS = [",", ";", "\t", "|", " "]
 # Tables hold too few letters to tell one legacy code page from another, so the others need the setting.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 LONG_DECIMAL = re.compile(r"-?[0-9]+[.][0-9]{5}")
-DECLARED_SEPARATOR = re.compile('"?sep=(.)')  # a first line that Excel understands
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class _Text:
                 for row in reader:
                     if reader.line_num > line and any(map(self._holds_rows, row)):
                         raise csv.Error
-                    yield [] if line == 1 and DECLARED_SEPARATOR.match(self.first_lines[0]) else row
+                    yield row
                     line = reader.line_num + 1
             except csv.Error:
                 raise InputError(f'Line {line} opens a quote (") that it does not close. Mend the line.') from None
@@ -88,37 +87,45 @@ def _open(path: Path) -> Any:
 
 
 def _examine(path: Path, options: ReadOptions) -> _Text:
-    import chardet
-
-    with _open(path) as file:
-        sample = file.read(SAMPLE_BYTES)
-    found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False)
-    encoding = options.encoding or found["encoding"]
-    if encoding is None:
-        raise InputError("It is not text. Save it as CSV, or give it the ending of its format, such as .xlsx.")
-    if encoding.lower() in ("ascii", "utf-8", "utf8"):
-        encoding = "utf-8-sig"  # the same, with or without a byte-order mark
+    encoding = options.encoding or _detect_encoding(path)
     with io.TextIOWrapper(_open(path), encoding) as file:
         lines = list(islice(file, 30))
         if max(map(len, lines), default=0) < 10_000:  # a few rows of a wide table are enough
             lines += islice(file, HEAD_ROWS - len(lines))
-    return _Text(path, encoding, _separator(lines, options), lines)
+    if not any(map(str.strip, lines)):
+        raise InputError("The table is empty.")
+    separator = _named_separator(options.separator) if options.separator else _detect_separator(lines)
+    return _Text(path, encoding, separator, lines)
 
 
-def _separator(lines: list[str], options: ReadOptions) -> str:
-    if options.separator:
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator, options.separator)
-        if len(separator.encode()) != 1 or separator in '"\r\n':
-            raise InputError(f"`separator` must be one character, 'tab' or 'space', not '{separator}'.")
-        return separator
-    if lines and (declared := DECLARED_SEPARATOR.match(lines[0])):
-        return declared[1]
+def _detect_encoding(path: Path) -> str:
+    import chardet
+
+    with _open(path) as file:
+        found = chardet.detect(
+            file.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False
+        )
+    if found["encoding"] is None:
+        raise InputError("It is not text. Save it as CSV, or give it the ending of its format, such as .xlsx.")
+    return found["encoding"]
+
+
+def _detect_separator(lines: list[str]) -> str:
     from clevercsv import Detector
 
-    length = SAMPLE_CHARACTERS // max(len(lines), 1)
-    sample = "\n".join(line.rstrip("\n")[:length] for line in lines if not line.startswith("# "))
-    dialect = Detector().detect(sample.replace("\0", ""), delimiters=SEPARATORS) if sample.strip() else None
-    return (dialect and dialect.delimiter) or ","
+    length = SAMPLE_CHARACTERS // len(lines)
+    sample = "\n".join(line.strip("\n\0")[:length] for line in lines if not line.startswith("# "))
+    dialect = Detector().detect(sample, delimiters=SEPARATORS)
+    if dialect is None:
+        raise InputError("Its separator is not clear. Set `separator`, such as ';', tab or space.")
+    return dialect.delimiter or ","  # one column has none, but the parsers need a character
+
+
+def _named_separator(setting: str) -> str:
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(setting, setting)
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise InputError(f"`separator` must be one character, 'tab' or 'space', not '{separator}'.")
+    return separator
 
 
 def _never_quotes_na(text: _Text) -> bool:
@@ -140,7 +147,7 @@ def _regular_columns(text: _Text, layout: Layout, head: list[list[str]]) -> list
                 column_names=layout.names,
                 skip_rows=layout.start,
                 block_size=2**20 + 500 * len(types),
-                encoding="utf8" if text.encoding == "utf-8-sig" else text.encoding,
+                encoding="utf8" if text.encoding in ("ascii", "utf-8-sig") else text.encoding,
             ),
             arrow_csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=types, null_values=list(GAPS)),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from mvflow.errors import InputError, quoted, unknown
 from mvflow.tables.columns import tidy
-from mvflow.tables.layout import HEAD_ROWS, find_layout
+from mvflow.tables.layout import HEAD_ROWS, find_layout, is_words
 from mvflow.tables.raw import RawTable, ReadOptions, checked_names
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
         names = book.sheet_names
         load = cache(partial(book.get_sheet_by_name, load_merged_cells=path.suffix.lower() != ".ods"))
         if options.sheet is None:
-            sheet = next((name for name in names if load(name).width > 1), names[0])
+            sheet = next((name for name in names if _holds_numbers(load(name))), names[0])
         elif str(options.sheet) in names:
             sheet = str(options.sheet)
         elif str(options.sheet).isdigit() and 1 <= int(options.sheet) <= len(names):
@@ -44,6 +44,13 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
     if options.sheet is None and len(names) > 1:
         table.notes.insert(0, f"Read the sheet '{sheet}' of {quoted(names)}. Set `sheet` for another.")
     return table
+
+
+def _holds_numbers(sheet: Any) -> bool:
+    """Whether a sheet is a table of cases, rather than a cover or a key with the odd number."""
+    rows = sheet.to_python(nrows=HEAD_ROWS)
+    numeric = sum(not is_words(list(map(_cell_text, row))) for row in rows)
+    return sheet.width > 1 and 2 * numeric >= sum(map(any, rows)) > 0
 
 
 def _cell_text(cell: Any) -> str:

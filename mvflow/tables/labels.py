@@ -76,6 +76,11 @@ def read_groups(
         raise InputError(f"The group column '{name}' has no labels. Set `group` to another column.")
     if len(sizes) > MAX_GROUPS:
         raise _too_many(name, len(sizes))
+    if sizes.max() == 1 and groups.codes[0] >= 0 and len(groups) > 2 * len(sizes):
+        raise InputError(
+            f"The group column '{name}' has each label on one row only, and the other rows are empty. "
+            "If a label holds for the rows below it, fill it down."
+        )
     has = f"The group column '{name}' has {len(sizes):,} different values in {sizes.sum():,} rows"
     if len(sizes) > 10 and np.mean(sizes <= 2) >= 0.1 and all(map(NUMBER.fullmatch, groups.categories)):
         raise InputError(f"{has}, so it looks like a continuous measurement. {ANOTHER_GROUP}")

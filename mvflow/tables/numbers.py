@@ -62,7 +62,7 @@ class NumberReader:
         return Numbers(values, np.flatnonzero(strays), unit, undecided)
 
     def variable(self, name: str, numbers: Numbers | None = None) -> np.ndarray:
-        """A column that must be numbers. True and false count as 1 and 0."""
+        """A column that must be numbers. True and false, or yes and no, count as 1 and 0."""
         numbers = numbers or self.read(name)
         cells = self.table.columns[name]
         if numbers.undecided is not None:
@@ -75,11 +75,16 @@ class NumberReader:
         if not len(numbers.strays):
             return numbers.values
         if not numbers.count and cells.type == pa.string():
-            truth = pc.index_in(pc.utf8_lower(cells), pa.array(["false", "true"]))
+            truth = pc.index_in(pc.utf8_lower(cells), pa.array(["false", "true", "no", "yes", "n", "y"]))
             if len(truth) - truth.null_count == len(numbers.strays):
-                return truth.cast(pa.float64()).to_numpy()
+                return truth.cast(pa.float64()).to_numpy() % 2
         row = int(numbers.strays[0])
         value = str(cells[row].as_py())[:60]
+        if not numbers.count and not re.fullmatch(NUMBER_LIKE, value):
+            raise InputError(
+                f"Column '{name}' is text, such as '{value}' in {self.table.where(row)}, and variables must be "
+                "numbers. Code it as numbers, or leave it out."
+            )
         others = f" Nor are {len(numbers.strays) - 1:,} more." if len(numbers.strays) > 1 else ""
         raise InputError(
             f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number."

@@ -51,6 +51,11 @@ def checked_names(names: Sequence[str]) -> list[str]:
             f"The table has {len(names):,} columns, past the limit of {MAX_VARIABLES:,} variables. "
             "Save it with fewer columns, or transpose it if its cases are in columns."
         )
+    if len(names) == 1 and max(map(names[0].count, ",;\t")) > 1:
+        raise InputError(
+            f"Each line is one cell, such as '{names[0][:60]}'. Split it into columns (Text to Columns in a "
+            "spreadsheet) and save it again, or check the `separator` setting."
+        )
     places: dict[str, int] = {}
     for place, name in enumerate(names, 1):
         name = name or (ROW_LABELS if place == 1 else f"{UNNAMED}{place})")

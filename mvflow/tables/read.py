@@ -17,6 +17,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], RawTable]] = {
     **dict.fromkeys([".sas7bdat", ".xpt", ".dta", ".sav", ".zsav"], read_statistical),
     ".rds": read_rds,
 }
+NOT_READ = {".json", ".jsonl", ".html", ".xml", ".pdf", ".docx", ".numbers", ".zip", ".rdata", ".rda", ".mat"}
 
 
 def read_table(path: str | Path, **options: Any) -> RawTable:
@@ -42,6 +43,8 @@ def column_names(path: str | Path, **options: Any) -> list[str]:
 def _reading(path: Path) -> Iterator[None]:
     if not path.is_file():
         raise InputError(f"There is no file '{path}'.")
+    if path.suffix.lower() in NOT_READ:
+        raise InputError(f"Cannot read '{path.name}': mvflow reads no {path.suffix} files. Save the table as CSV.")
     try:
         yield
     except InputError as error:

@@ -16,10 +16,14 @@ from mvflow.tables.spelling import NUMBER_LIKE
 ROW_LABEL_NAMES = {ROW_LABELS, "unnamed: 0", "...1", "row.names", "rownames", "rowname"}
 # These match a name's words in lower case, so that Sample_ID is an ID and lipid is not.
 ID_NAME = re.compile("(.* )?(id|ids|uuid|identifier)( .*)?|(u?subj|subject|sample|patient|case|user|row)id|index")
+CASES = "sample|specimen|patient|participant|respondent|animal"
 COUNTER_NAME = re.compile(
     "(?!.*per )(.* )?(row|subject|subj)( (no|nr|num|number|code|index|label|name))?"
-    "|(sample|patient|case) (no|nr|number)"
+    f"|({CASES}|case|record|obs|observation|serial) (no|nr|num|number)|{CASES}"
 )
+# A first column of distinct whole numbers with such a name is a row count, though sorted or filtered since.
+FIRST_COUNTER_NAMES = {"#", "Obs", "obs", "No", "No.", "no", "Nr", "Nr.", "nr", "Case", "case", "Record", "record"}
+MANY_ROWS = 20  # fewer whole numbers can look like a count by chance
 DATE_NAME = re.compile("(.* )?(date|datum|timestamp)|date (of .*|time)")
 DATE = "[0-9][-/.]([0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2}|[0-9]{2}[A-Za-z]{3}[0-9]{2}|^[0-9]{1,2}:[0-9]{2}"
 
@@ -38,7 +42,8 @@ class Role:
 
 NAMED_ID = Role("identifier", "named like an ID")
 ROW_NAMES = Role("identifier", "row labels")
-COUNTER = Role("identifier", "numbers the rows in order")
+COUNTER = Role("identifier", "numbers the rows")
+SUBJECTS = Role("identifier", "numbers the subjects of each group")
 PADDED = Role("identifier", "codes with leading zeros")
 TEXT = Role("text", "text")
 DATES = Role("date", "dates or times")
@@ -53,9 +58,19 @@ def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
     if name in reader.table.categories and not ID_NAME.fullmatch(_words(name)):
         return Role("text", "categories"), numbers
     cells = reader.table.columns[name]
-    is_first = name == next(iter(reader.table.columns))
-    role = _role_by_name(name, numbers) or _text_role(cells, numbers) or _number_role(name, cells, numbers, is_first)
+    role = _role_by_name(name, numbers) or _text_role(cells, numbers) or _number_role(reader.table, name, numbers)
     return role, numbers
+
+
+def numbers_subjects(values: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether a column takes each of 1 to m, each in one group only, as subjects that are measured repeatedly do."""
+    last = values.max()
+    if not (values.min() == 1 and max(MANY_ROWS, 3 * (groups.max() + 1)) <= last < len(values) and _is_whole(values)):
+        return False
+    subjects = values.astype(int) - 1
+    group_of = np.full(int(last), -2)  # no subject has this code
+    group_of[subjects] = groups
+    return bool(np.all(group_of > -2) and np.all(group_of[subjects] == groups))
 
 
 def choose_id(table: RawTable, roles: dict[str, Role]) -> str | None:
@@ -89,7 +104,7 @@ def _role_by_name(name: str, numbers: Numbers) -> Role | None:
         return ROW_NAMES
     if name.startswith(UNNAMED):
         return Role("excluded", "no name", "is not used. If it is a variable, give it a name." if numbers.count else "")
-    if ID_NAME.fullmatch(words) or (COUNTER_NAME.fullmatch(words) and _is_whole(numbers.values)):
+    if ID_NAME.fullmatch(words) or (COUNTER_NAME.fullmatch(words) and _could_number_cases(numbers)):
         return NAMED_ID
     return DATES if DATE_NAME.fullmatch(words) else None
 
@@ -107,7 +122,7 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
     if share(DATE) > 0.5:
         return DATES
     if share("(?i)^(true|false)$") == 1:
-        return Role("text", "true or false")
+        return Role("text", "true or false, which count as 1 and 0 if chosen")
     number_like = numeric + share(f"^{NUMBER_LIKE}$")
     is_codes = number_like < 0.9 and pc.count_distinct(strays).as_py() > 10  # such as ticket numbers
     if numeric and number_like >= 0.5 and not is_codes:
@@ -118,19 +133,28 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
     return TEXT
 
 
-def _number_role(name: str, cells: pa.ChunkedArray, numbers: Numbers, is_first: bool) -> Role:
+def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
     values = numbers.values
     if len(values) > 2 and values[0] in (0, 1) and np.all(np.diff(values) == 1):
         return COUNTER
-    if _is_padded(cells):
+    if _is_padded(table.columns[name]):
         return PADDED
-    if is_first and _is_whole(values) and np.all(np.diff(values) > 0):
-        if name in ("Obs", "#", "No", "No.", "Nr", "Nr."):  # a count with some rows taken out
+    is_first = name == next(column for column in table.columns if column.casefold() not in ROW_LABEL_NAMES)
+    if is_first and _is_whole(values) and np.all(np.diff(np.sort(values)) > 0):
+        is_count = np.all(np.diff(values) > 0) or (values.min() >= 0 and values.max() < 2 * len(values))
+        # R's read.csv gives the row labels of write.csv the name X.
+        is_row_labels = name == "X" and len(values) > MANY_ROWS and not {"Y", "y"} & table.columns.keys()
+        if is_count and (is_row_labels or name in FIRST_COUNTER_NAMES):
             return COUNTER
-        if len(values) > 20:
-            doubt = "is used as a variable, but its whole numbers rise from row to row. If it is an ID, set `id`."
+        if is_count and len(values) > MANY_ROWS:
+            doubt = "is used as a variable, but its whole numbers look like a row count. If it is an ID, set `id`."
             return Role("variable", "numbers", doubt)
     return Role("variable", f"numbers in {numbers.unit}" if numbers.unit else "numbers")
+
+
+def _could_number_cases(numbers: Numbers) -> bool:
+    """Text or whole numbers, but not just 0 and 1: those mark who is a patient."""
+    return _is_whole(numbers.values) and (not numbers.count or bool(np.any(numbers.values > 1)))
 
 
 def _is_whole(values: np.ndarray) -> bool:

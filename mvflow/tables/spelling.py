@@ -9,7 +9,7 @@ GAPS = frozenset(
 
 THOUSANDS = {".": "[, '’]", ",": "[. '’]"}  # by decimal mark
 CURRENCY = "[$€£¥₹]"
-UNIT = f"(?: ?(?:%|°[CF]?|{CURRENCY})| [A-Za-zµμ][A-Za-zµμ/²³]{{0,7}})"
+UNIT = f"(?: ?(?:%|°[CF]?|[mck]m|[mk]g|m[lL]|{CURRENCY})| [A-Za-zµμ][A-Za-zµμ/²³]{{0,7}})"
 
 # Anything that a person would take for a number, in any locale, also with a mark such as <0.01 or (5).
 _DIGITS = "[.,]?[0-9][0-9.,'’ \xa0\u202f]*(?:[eE][-+−]?[0-9]+)?"

@@ -109,3 +109,10 @@ def test_a_file_that_sas_wrote(run):
     result = run(Path(path), group="Species")
     assert result.table.x.to_numpy() == pytest.approx(load("iris").iloc[:, :4].to_numpy(), rel=1e-15)
     assert list(result.summary["groups"].values()) == [50, 50, 50]
+
+
+def test_a_cover_sheet_is_passed_over(assert_reads_as, tmp_path, table):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"item": ["site", "year"], "value": ["bay", 2024]}).to_excel(book, sheet_name="About", index=False)
+        table.to_excel(book, sheet_name="Birds", index=False)
+    assert "Read the sheet 'Birds'" in assert_reads_as(tmp_path / "book.xlsx", table).notes

@@ -80,3 +80,8 @@ def test_a_column_that_cannot_be_the_group(run, labels, message):
 
 def test_many_groups_coded_by_number(run):
     assert len(run(labelled(list(range(100)) * 4), group="g").summary["groups"]) == 100
+
+
+def test_labels_written_once_above_their_rows_must_be_filled_down(run, table):
+    with pytest.raises(InputError, match="fill it down"):
+        run(table.assign(kind=["a", "", "", "", "b", "", "", ""]), group="kind")

@@ -49,6 +49,40 @@ def test_row_labels_are_not_a_variable(run, options):
     assert result.table.x.index.tolist() == banknote.index.astype(str).tolist()
 
 
+@pytest.mark.parametrize("name", ["X", "No", "Obs", "Sample", "Specimen No.", "patient"])
+@pytest.mark.parametrize("labels", [True, False])
+def test_a_row_count_is_no_variable_after_sorting_and_filtering(run, name, labels):
+    banknote = load("banknote")
+    counted = pd.concat([pd.Series(range(1, 201), banknote.index, name=name), banknote], axis=1)
+    result = run(counted.iloc[10:].sort_values("Top").to_csv(index=labels), group="Status")
+    assert result.summary["variables"] == banknote.columns[:-1].tolist()
+
+
+def test_columns_that_only_resemble_a_row_count_are_variables(run):
+    rng = np.random.default_rng(1)
+    plots = pd.DataFrame({"X": range(10, 310, 10), "Y": rng.integers(99, size=30), "patient": [0, 1] * 15})
+    assert run(plots).summary["variables"] == ["X", "Y", "patient"]
+    ranked = run(pd.DataFrame({"rank": rng.permutation(30) + 1, "score": rng.normal(size=30)}))
+    assert ranked.roles["rank"] == "variable"
+    assert "look like a row count" in ranked.notes
+
+
+def test_subjects_numbered_within_groups_are_no_variable(run):
+    chick = np.repeat(range(1, 25), 24)
+    weights = pd.DataFrame({"weight": np.random.default_rng(1).normal(size=576), "day": list(range(1, 25)) * 24})
+    weights = weights.assign(chick=chick, diet=chick % 3)
+    result = run(weights, group="diet")
+    assert result.summary["variables"] == ["weight", "day"]
+    assert "Some IDs in 'chick' occur more than once" in result.notes
+    assert "`block`" not in run(weights, group="diet", block="chick").notes
+    assert run(weights, group="diet", variables=["chick"]).summary["variables"] == ["chick"]
+
+
+@pytest.mark.parametrize("answers", [["Yes", "no"], ["y", "N"], ["TRUE", "FALSE"]])
+def test_yes_and_no_count_as_1_and_0_if_listed(run, table, answers):
+    assert run(table.assign(vote=answers * 4), variables=["vote"]).table.x["vote"].tolist() == [1, 0] * 4
+
+
 def test_names_in_the_first_column_label_the_rows(run, table):
     table.insert(0, "bird", list("abcdefgh"))
     assert run(table).table.x.index.tolist() == list("abcdefgh")
@@ -58,6 +92,7 @@ def test_an_id_that_repeats_is_no_variable_and_no_label(run, table):
     result = run(table.assign(subject=[4, 4, 5, 5, 6, 6, 7, 7]))
     assert result.summary["variables"] == VARIABLES
     assert result.table.x.index.name == "row"
+    assert "set `block`" in result.notes
 
 
 def test_a_given_id_may_repeat_or_be_absent(run, table):
@@ -107,7 +142,7 @@ def test_a_column_is_found_by_its_exact_name_or_in_another_case():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"variables": ["kind"]}, "'café' in row 1"),
+        ({"variables": ["kind"]}, "is text, such as 'café' in row 1"),
         ({"group": "kind", "variables": ["kind"]}, "cannot be among the `variables`"),
         ({"group": "kind", "block": "kind"}, "cannot be the `id` or the `block`"),
         ({"exclude": VARIABLES}, "No column is a numeric variable"),

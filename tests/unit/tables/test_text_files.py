@@ -35,6 +35,7 @@ LAYOUTS = {
     "units": lambda lines, s: [lines[0], s.join(["mm", "g", "%", "-"]), *lines[1:]],
     "dashes": lambda lines, s: [lines[0], s.join("----"), *lines[1:]],
     "headings above": lambda lines, s: [s.join(["Body", "Body", "Other", "Other"]), *lines],
+    "two files joined": lambda lines, s: [*lines[:4], lines[0], *lines[4:]],
     "source below": lambda lines, s: [*lines, "", "Source: field notes"],
     "row count below": lambda lines, s: [*lines, "(8 rows)"],
     "totals": lambda lines, s: [*lines, s.join(["38", "36375", "9", "Total"])],
@@ -169,6 +170,7 @@ def test_one_column_with_decimal_commas_needs_the_separator(run):
         ("a b c\n1 2 3\n4 6\n7 8 9\n1 5 3\n", "Line 3 has 2 fields"),
         ('a,b,g\n1,2,x\n4,5,"y\n7,8,x\n1,5,y\n', "Line 3 opens a quote"),
         ("a,b,a\n1,2,3\n4,5,7\n", "Columns 1 and 3 are both named 'a'"),
+        ('"a,b,c"\n"1,2,3"\n"4,5,7"\n', "Each line is one cell"),
         ("a,b\n", "no rows"),
         ("", "empty"),
         (bytes(range(256)) * 4, "not text"),
@@ -177,6 +179,16 @@ def test_one_column_with_decimal_commas_needs_the_separator(run):
 def test_a_broken_file_is_refused_with_the_cause(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_table(saved(content))
+
+
+def test_a_format_that_is_not_read_is_named(saved, table):
+    with pytest.raises(InputError, match=r"reads no \.json files"):
+        read_table(saved(table.to_json(orient="records"), "table.json"))
+
+
+def test_a_unit_may_follow_the_number_with_no_space(run, table):
+    result = run(table.assign(mass=table["mass"].astype(str) + "kg"))
+    assert result.table.x["mass"].tolist() == table["mass"].tolist()
 
 
 def test_an_open_quote_far_down_is_found(saved):
