@@ -16,7 +16,7 @@ rule run_cca:
         "<logs>/mvflow/{analysis}/cca.benchmark.tsv"
     conda:
         "../envs/mvflow.yaml"
-    threads: plan.threads
+    threads: plan.threads()
     resources:
         mem_mb=memory_mb,
         runtime=minutes,

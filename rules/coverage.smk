@@ -15,7 +15,7 @@ rule run_coverage:
         "<logs>/mvflow/{analysis}/coverage.benchmark.tsv"
     conda:
         "../envs/mvflow.yaml"
-    threads: plan.threads
+    threads: plan.threads()
     resources:
         mem_mb=memory_mb,
         runtime=minutes,

@@ -18,7 +18,7 @@ rule run_discriminant:
     priority: 3
     conda:
         "../envs/mvflow.yaml"
-    threads: plan.threads
+    threads: plan.threads()
     resources:
         mem_mb=memory_mb,
         runtime=minutes,

@@ -15,7 +15,7 @@ rule run_parity:
         "<logs>/mvflow/{analysis}/parity.benchmark.tsv"
     conda:
         "../envs/r.yaml"
-    threads: plan.threads
+    threads: plan.threads()
     resources:
         mem_mb=memory_mb,
         runtime=minutes,

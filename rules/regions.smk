@@ -16,7 +16,7 @@ rule run_regions:
         "<logs>/mvflow/{analysis}/regions.benchmark.tsv"
     conda:
         "../envs/mvflow.yaml"
-    threads: plan.threads
+    threads: plan.threads()
     resources:
         mem_mb=memory_mb,
         runtime=minutes,

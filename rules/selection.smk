@@ -19,7 +19,7 @@ rule run_selection:
     priority: 2
     conda:
         "../envs/mvflow.yaml"
-    threads: plan.threads
+    threads: plan.threads(all_from_mb=0.5)  # the longest stage, and its folds run in parallel
     resources:
         mem_mb=memory_mb,
         runtime=minutes,

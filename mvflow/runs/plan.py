@@ -81,8 +81,8 @@ class Plan:
 
         return params
 
-    def threads(self, wildcards: Any, input: Any) -> int:
-        return resources.threads(self.workflow, input)
+    def threads(self, all_from_mb: float = 4) -> Callable[[Any, Any], int]:
+        return lambda wildcards, input: resources.threads(self.workflow, input, all_from_mb)
 
     def print_outcome(self) -> None:
         for line in outcome(self.analyses, self.results, self.workflow.dag_settings.targets):

@@ -4,14 +4,13 @@ import json
 import os
 from typing import Any
 
-# Below this, jobs spend their time on imports and figures, and do better side by side on one thread each.
-LARGE_MB = 4
 CLUSTER_THREADS = 4
 START_UP_MB = 600
 
 
-def threads(workflow: Any, input: Any) -> int:
-    if _table_mb(input) < LARGE_MB:
+def threads(workflow: Any, input: Any, all_from_mb: float) -> int:
+    """On a small table the time goes to imports and figures, so jobs do better side by side."""
+    if _table_mb(input) < all_from_mb:
         return 1
     return (workflow.resource_settings.cores or 1) if workflow.local_exec else CLUSTER_THREADS
 
