@@ -40,6 +40,7 @@ def call(*command: object) -> None:
     dropped = foreign | {"PYTHONDONTWRITEBYTECODE"}  # which would make every job compile mvflow again
     variables = {name: value for name, value in os.environ.items() if name not in dropped}
     variables.update(PYTHONNOUSERSITE="1", R_LIBS_USER="NULL")
+    variables.setdefault("MAMBA_ROOT_PREFIX", str(ENVS / "mamba"))  # where micromamba keeps its downloads
     subprocess.run([str(word) for word in command], cwd=ROOT, env=variables, check=True)
 
 

@@ -1,7 +1,6 @@
 # What the rules need under `--sdm conda`. mvflow itself and Snakemake come from the host.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12.15
   - pip=26.2.1

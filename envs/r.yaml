@@ -2,7 +2,6 @@
 # repeated here. If they ever differ, bootstrap.py cannot build the test environment.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12.15
   - pip=26.2.1

@@ -1,10 +1,10 @@
 # What the tests and benchmarks need from conda-forge, on top of r.yaml.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - libblas=3.11.0=*openblas
   - r-data.table=1.18.6.1
+  - r-haven=2.5.5
   - r-mclust=6.1.3
   - r-mlbench=2.1_8
   - r-robustbase=0.99_7
