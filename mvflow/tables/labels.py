@@ -20,6 +20,7 @@ from mvflow.tables.spelling import GAPS
 
 WORDS_FOR_GAPS = {"NA", "na", "N/A", "n/a", "NULL", "null", "NAN", "nan"}  # each is somebody's label too
 ANOTHER_GROUP = "Set `group` to a column of labels, or cut this one into a few classes first."
+SUBTOTAL = re.compile("(?i)(?:sub)?total|mean|(.+) (?:total|average|mean)")  # spreadsheets write "setosa Total"
 NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
@@ -76,6 +77,14 @@ def read_groups(
         raise InputError(f"The group column '{name}' has no labels. Set `group` to another column.")
     if len(sizes) > MAX_GROUPS:
         raise _too_many(name, len(sizes))
+    for label, size in zip(groups.categories, sizes, strict=True):
+        found = SUBTOTAL.fullmatch(label)
+        if found and size <= len(sizes) and (not found[1] or found[1] in groups.categories):
+            row = int(np.argmax(groups == label))
+            raise InputError(
+                f"The group column '{name}' has '{label}' in {table.where(row)}, which looks like a summary of "
+                "other rows. Delete such rows, or rename the label if they are cases."
+            )
     if sizes.max() == 1 and groups.codes[0] >= 0 and len(groups) > 2 * len(sizes):
         raise InputError(
             f"The group column '{name}' has each label on one row only, and the other rows are empty. "

@@ -1,5 +1,6 @@
 """Rows to classify, read as the training table was."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,8 @@ def read_new_rows(
     try:
         columns = find_columns(variables, table.columns)
     except InputError as error:
-        raise InputError(f"The new rows in '{Path(path).name}' need every variable of the rule. {error}") from None
+        need = f"The new rows in '{Path(path).name}' need every variable of the rule. {error}"
+        raise InputError(" ".join([need, *table.notes])) from None
     # Skew.Maxis must not stand in for an absent Skew.maxis.
     if len(set(columns)) < len(columns):
         absent = next(name for name in variables if name not in table.columns)
@@ -39,4 +41,6 @@ def read_new_rows(
         used = set(columns)
         id_column = choose_id(table, {name: infer_role(reader, name)[0] for name in table.columns if name not in used})
     values = np.stack([reader.variable(column) for column in columns])
+    for note in table.notes:  # a skipped line gets no class, so the user must hear of it
+        logging.getLogger("mvflow").warning("%s: %s", Path(path).name, note)
     return pd.DataFrame(values.T, row_index(table, id_column), list(variables), copy=False)

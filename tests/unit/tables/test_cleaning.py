@@ -105,6 +105,13 @@ def test_new_rows_are_all_kept_and_matched_by_name(saved):
     pd.testing.assert_frame_equal(read_new_rows(path, ["mass", "ratio"], missing=["-999"]), expected)
 
 
+def test_what_is_assumed_about_new_rows_is_said(saved, table, caplog):
+    assert len(read_new_rows(saved(table.to_csv(index=False) + "38,36375,9,Total\n"), ["mass"])) == 8
+    assert "Skipped line 10" in caplog.text
+    with pytest.raises(InputError, match="No column names were found"):
+        read_new_rows(saved(table.to_csv(index=False, header=False)), ["mass"])
+
+
 @pytest.mark.parametrize("row", ["1,2", "1,NA", "NA,NA", "2019,2020"])
 def test_one_new_row(saved, row):
     new = read_new_rows(saved(f"a,b\n{row}\n"), ["a", "b"], id_column="tag")

@@ -85,3 +85,16 @@ def test_many_groups_coded_by_number(run):
 def test_labels_written_once_above_their_rows_must_be_filled_down(run, table):
     with pytest.raises(InputError, match="fill it down"):
         run(table.assign(kind=["a", "", "", "", "b", "", "", ""]), group="kind")
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "Mean", "café Total"])
+def test_a_subtotal_between_the_cases_is_no_group(run, table, label):
+    table.loc[3, "kind"] = label
+    with pytest.raises(InputError, match=f"'{label}' in row 4 .* looks like a summary"):
+        run(table, group="kind")
+
+
+def test_a_rating_is_no_subtotal(run, table):
+    assert (
+        len(run(table.assign(kind=["good"] * 5 + ["average", "below average", "average"]), group="kind").table.x) == 8
+    )
