@@ -15,7 +15,7 @@ from mvflow.tables.cleaning import Cleaned, clean
 from mvflow.tables.gaps import NOTABLE_LOSS
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, ReadOptions
 from mvflow.tables.read import read_table
-from mvflow.tables.roles import EMPTY, ROW_NAMES
+from mvflow.tables.roles import EMPTY, OVERRIDABLE, ROW_NAMES
 from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean
 
 USUAL_CODES = [-9, -99, -999, -9999, -99999, 999, 9999, 99999]  # for a missing value
@@ -106,7 +106,9 @@ def _note_columns(cleaned: Cleaned, out: Results) -> None:
             unused.setdefault(role.reason, []).append(name)
     if unused:
         listed = "; ".join(f"{quoted(names)} ({reason})" for reason, names in unused.items())
-        out.note("info", "Columns", f"Not used as variables: {listed}. To choose, set `variables`.")
+        can_choose = unused.keys() & {role.reason for role in OVERRIDABLE}
+        remedy = " To choose, set `variables`." if can_choose else ""
+        out.note("info", "Columns", f"Not used as variables: {listed}.{remedy}")
 
 
 def _note_codes(x: pd.DataFrame, out: Results) -> None:

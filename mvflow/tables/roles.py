@@ -47,7 +47,9 @@ SUBJECTS = Role("identifier", "numbers the subjects of each group")
 PADDED = Role("identifier", "codes with leading zeros")
 TEXT = Role("text", "text")
 DATES = Role("date", "dates or times")
+TRUTH = Role("text", "yes or no")
 EMPTY = Role("empty", "no values")
+OVERRIDABLE = (NAMED_ID, COUNTER, SUBJECTS, PADDED, TRUTH)  # these can be read as numbers, if listed in `variables`
 
 
 def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
@@ -121,8 +123,8 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
 
     if share(DATE) > 0.5:
         return DATES
-    if share("(?i)^(true|false)$") == 1:
-        return Role("text", "true or false, which count as 1 and 0 if chosen")
+    if share("(?i)^(true|false|yes|no|y|n)$") == 1:
+        return TRUTH
     number_like = numeric + share(f"^{NUMBER_LIKE}$")
     is_codes = number_like < 0.9 and pc.count_distinct(strays).as_py() > 10  # such as ticket numbers
     if numeric and number_like >= 0.5 and not is_codes:

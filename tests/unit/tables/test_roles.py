@@ -81,6 +81,8 @@ def test_subjects_numbered_within_groups_are_no_variable(run):
 @pytest.mark.parametrize("answers", [["Yes", "no"], ["y", "N"], ["TRUE", "FALSE"]])
 def test_yes_and_no_count_as_1_and_0_if_listed(run, table, answers):
     assert run(table.assign(vote=answers * 4), variables=["vote"]).table.x["vote"].tolist() == [1, 0] * 4
+    assert "'vote' (yes or no). To choose, set `variables`" in run(table.assign(vote=answers * 4)).notes
+    assert "`variables`" not in run(table).notes  # other text cannot be chosen
 
 
 def test_names_in_the_first_column_label_the_rows(run, table):
