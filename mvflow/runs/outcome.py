@@ -44,6 +44,8 @@ def _report_lines(folder: Path, brief: bool) -> list[str]:
     summary = json.loads((folder / "summary.json").read_bytes())
     notes = [note for note in summary["notes"] if note["kind"] == "unavailable" or note["stage"] in ABOUT_THE_TABLE]
     found = headlines(summary)
+    if not brief:  # the headlines say this already
+        notes = [note for note in notes if note["subject"] != "Incomplete rows"]
     return [*(found[:1] if brief else found), *note_lines(notes), f"Report: {shown(folder / 'report.html')}"]
 
 

@@ -1,9 +1,12 @@
 """What the terminal says when a run, or one method, cannot go on."""
 
 import gzip
+from pathlib import Path
 
 import pytest
 
+from mvflow.runs.notes import note_lines
+from mvflow.stages.results import Results
 from tests.workflow.commands import contents, last_line, mvflow, snakemake, stages_run, summary
 
 
@@ -67,8 +70,19 @@ def test_a_method_that_cannot_apply_is_named_and_the_rest_runs(fresh):
     found = summary(fresh / "results/rings")
     assert "lda" in found["discriminant"]
     assert "qda" not in found["discriminant"]
-    assert any(all(word in line for word in ("qda", "Gentoo", "rings", "exclude")) for line in terminal.splitlines())
+    assert any(all(word in line for word in ("QDA", "Gentoo", "rings", "exclude")) for line in terminal.splitlines())
     assert last_line(terminal).endswith("results/rings/report.html")
+
+
+def test_causes_with_one_remedy_share_a_line_that_names_every_group():
+    out = Results("robust", Path())
+    for group, rows in {"a": 3, "b": 4, "c": 5}.items():
+        out.unavailable("The robust fit", f"In group '{group}': Only {rows} rows. Add rows.")
+    out.unavailable("The classical fit", "In group 'd': 'x' is constant. Leave out 'x'.")
+    assert list(note_lines(out.notes)) == [
+        "Unavailable: the robust fit. In group 'a': Only 3 rows. Add rows. Some of these also fail in 'b' and 'c'.",
+        "Unavailable: the classical fit. In group 'd': 'x' is constant. Leave out 'x'.",
+    ]
 
 
 def test_an_analysis_with_no_result_at_all_fails(tmp_path):

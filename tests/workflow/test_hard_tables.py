@@ -101,7 +101,7 @@ def test_a_wide_table_gets_pca_and_forward_selection(run):
     assert len(result["pca"]["classical"]["sdev"]) == 30
     assert result["selection"]["lda"] == {"forward": result["selection"]["lda"]["forward"]}
     assert result["selection"]["lda"]["forward"]["selected"] == ["gene7"]
-    assert "Backward selection for lda is unavailable" in notes(result, "selection")
+    assert "Backward selection for LDA is unavailable" in notes(result, "selection")
 
 
 def test_every_setting_reaches_the_library(run):
