@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from mvflow.phrases import quoted
+
 
 class MvflowError(Exception):
     """Anything that mvflow cannot compute."""
@@ -15,17 +17,15 @@ class InputError(MvflowError, ValueError):
 class UnavailableError(MvflowError):
     """One method cannot apply to these data. Others still can."""
 
+    group: object = None  # where the cause lies, if in one group
+
+
+class TooFewRowsError(UnavailableError):
+    """The sample is too small for the method."""
+
 
 class LimitError(UnavailableError):
     """The data are past a stated limit."""
-
-
-def quoted(names: Iterable[object], most: int = 8) -> str:
-    """Names for a message: 'a', 'b' and 3 more."""
-    shown = [f"'{name}'" for name in names]
-    if len(shown) > most:
-        shown[most:] = [f"{len(shown) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def unknown(what: str, name: object, valid: Iterable[object]) -> InputError:

@@ -3,24 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mvflow.report.words import (
-    capital,
-    counted,
-    fixed,
-    level,
-    listed,
-    names,
-    percent,
-    preferred_scheme,
-    priors_name,
-    rule_name,
-)
+from mvflow.phrases import counted, listed
+from mvflow.report.words import capital, fixed, level, names, percent, preferred_scheme, priors_name, rule_name
 
 Summary = Mapping[str, Any]
 
 CLOSE = 0.01  # weighted rates this near the overall ones are left to the tables
 ERRORS = {
-    "kfold": "Cross-validated error",
+    "kfold": "{folds}-fold cross-validated error",
     "loo": "Leave-one-out error",
     "holdout": "Holdout error",
     "apparent": "Apparent error (optimistic, since no row was left out)",
@@ -70,7 +60,7 @@ def _outliers(summary: Summary) -> Iterator[str]:
     worst = max(fits, key=lambda group: fits[group]["share"] - fits[group]["expected_share"])
     if len(fits) > 1 and fits[worst]["share"] > 2 * fits[worst]["expected_share"] and fits[worst]["flagged"] > 4:
         sentence += (
-            f" The excess is largest in {names([worst])} ({fits[worst]['flagged']:,} of {fits[worst]['rows']:,})."
+            f" The excess is largest in group {names([worst])} ({fits[worst]['flagged']:,} of {fits[worst]['rows']:,})."
         )
     yield sentence
 
@@ -109,10 +99,13 @@ def _errors(summary: Summary) -> Iterator[str]:
             + (f" ({priors_name(priors[rule])})" if priors[rule] != usual else "")
             for rule in rules
         ]
-        sentence = f"{ERRORS[scheme]}, with {priors_name(usual)}: {', '.join(overall)}"
+        sentence = (
+            f"{ERRORS[scheme].format(folds=about[rules[0]]['folds'])}, with {priors_name(usual)}: {', '.join(overall)}"
+        )
         sentence += f", against a baseline of {percent(baseline)}."
         if poor := [rule_name(rule) for rule in rules if rates[rule][scheme] >= baseline]:
-            sentence += f" Always choosing the largest group errs no more often than {listed(poor)}."
+            sentence += f" Always choosing the largest group errs no more often than {listed(poor)}"
+            sentence += "; `priors: proportional` aims at the fewest errors." if usual == "equal" else "."
         weighted = {rule: about[rule]["weighted"][scheme] for rule in rules if priors[rule] != "sample proportions"}
         own = max((about[rule]["baseline"] for rule in weighted), default=baseline)
         if max([abs(own - baseline), *(abs(rate - rates[rule][scheme]) for rule, rate in weighted.items())]) > CLOSE:
@@ -126,12 +119,13 @@ def _baseline(summary: Summary) -> float:
     return 1 - max(summary["groups"].values()) / sum(summary["groups"].values())
 
 
-def _nested(search: Summary, baseline: float) -> str:
+def _nested(search: Summary) -> str:
     if "nested" not in search:
         return "not estimated (so the choice is untested)"
-    return percent(search["nested"]) + f" (not below the baseline of {percent(baseline)})" * (
-        search["nested"] >= baseline
-    )
+    weighted, baseline = search["nested_weighted"], search["baseline"]
+    remarks = [f"weighted {percent(weighted)}"] * (abs(weighted - search["nested"]) > CLOSE)
+    remarks += [f"not below the baseline of {percent(baseline)}"] * (weighted >= baseline)
+    return percent(search["nested"]) + f" ({', '.join(remarks)})" * bool(remarks)
 
 
 def _selections(summary: Summary) -> Iterator[str]:
@@ -144,13 +138,16 @@ def _selections(summary: Summary) -> Iterator[str]:
         selected = next(iter(searches.values()))["selected"]
         kept = names(selected, 5)
         kept = f"{len(selected):,} variables ({kept})" if len(selected) > 6 else kept
-        errors = [_nested(search, _baseline(summary)) for search in searches.values()]
+        errors = [_nested(search) for search in searches.values()]
         rules, directions = (dict.fromkeys(column) for column in zip(*searches, strict=True))
         if len(set(errors)) == 1 and len(searches) == len(rules) * len(directions):
             yield f"{capital(listed(directions))} selection for {listed(rules)} keeps {kept}; nested error {errors[0]}."
         else:
-            each = (f"{error} for {rule} {way}" for error, (rule, way) in zip(errors, searches, strict=True))
-            yield f"Selection keeps {kept}; nested error {listed(each)}."
+            who: dict[str, list[str]] = {}
+            for error, search in zip(errors, searches, strict=True):
+                who.setdefault(error, []).append(" ".join(search))
+            each = "; ".join(f"{error} for {listed(who[error])}" for error in who)
+            yield f"Selection keeps {kept}. Nested error: {each}."
 
 
 def _parity(summary: Summary) -> Iterator[str]:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from mvflow.phrases import listed
 from mvflow.report.findings import findings
 from mvflow.report.methods import methods_paragraph
 from mvflow.report.notes import by_cause, unavailable_by_stage
@@ -15,7 +16,7 @@ from mvflow.report.parts import Note, Paragraph, Picture, Section
 from mvflow.report.references import cited_in
 from mvflow.report.sections import cca, clean, coverage, discriminant, parity, pca, regions, robust, selection
 from mvflow.report.sheets import Analysis
-from mvflow.report.words import clip, listed
+from mvflow.report.words import clip
 
 SECTIONS: dict[str, Any] = {
     "clean": clean,
@@ -73,7 +74,7 @@ def _settings_as_code(message: str) -> Markup:
 def _section(name: str, analysis: Analysis) -> Section:
     stage, module = analysis.stages[name], SECTIONS[name]
     notes = [
-        Note("unavailable", f"Unavailable: {listed(methods, 6)}." if methods else "Unavailable.", cause)
+        Note("unavailable", f"Unavailable: {listed(methods, 6)}.", cause)
         for cause, methods in by_cause(stage.notes).items()
     ]
     for kind, lead in ("advice", "Caution."), ("info", "Note."):

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class Table:
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
-        return list(zip(*(column.cells[:SHOWN_ROWS] for column in self.columns), strict=True))
+        return list(zip_longest(*(column.cells[:SHOWN_ROWS] for column in self.columns), fillvalue=Cell(ABSENT)))
 
     @property
     def spans(self) -> list[tuple[str, int]]:
@@ -128,10 +128,10 @@ def side_by_side(
     most: int = SHOWN_COLUMNS,
     folded: bool = False,
 ) -> list[Table]:
-    """One table of each fit's matrix, if there is any. They share their rows and the first `labels` columns."""
+    """One table of each fit's matrix, if there is any. They share the first `labels` columns; one may end sooner."""
     if not fits:
         return []
-    first, end = next(iter(fits.values())), labels + most // len(fits)
+    first, end = max(fits.values(), key=len), labels + most // len(fits)
     columns = [heads(capital(first.header[j]), first[j]) for j in range(labels - 1)]
     columns.append(text(capital(first.header[labels - 1]), first[labels - 1]))
     for fit, sheet in fits.items():

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+from mvflow.phrases import listed
+
 FITS = ("classical", "robust")
 SCHEMES = {"apparent": "apparent", "loo": "leave-one-out", "kfold": "k-fold", "holdout": "holdout"}
 # The scheme to quote when there is room for one. Every rule has k-fold, on the same folds.
@@ -16,6 +18,12 @@ Number = float | str | None  # as in JSON, or a cell of a CSV file
 def rule_name(rule: str) -> str:
     """`robust_lda` as "robust LDA"."""
     return " ".join(word.upper() if word in ("lda", "qda") else word for word in rule.split("_"))
+
+
+def rule_phrase(rule: str) -> str:
+    """As the subject of a sentence: "robust LDA", but "the logistic rule"."""
+    name = rule_name(rule)
+    return f"the {name} rule" if name.islower() else name
 
 
 def search_name(rule: str, direction: str) -> str:
@@ -54,21 +62,9 @@ def clip(text: str, most: int = 80) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
 
 
-def listed(items: Iterable[object], most: int = 12) -> str:
-    """a, b and c; or a, b and 3 more."""
-    shown = [str(item) for item in items]
-    if len(shown) > most + 1:
-        shown[most:] = [f"{len(shown) - most:,} more"]
-    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
-
-
 def names(items: Iterable[str], most: int = 12) -> str:
     """A list of the user's own labels, which may be of any length."""
     return listed(map(clip, items), most)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: Number) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, quoted
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
 from mvflow.report.figures.cca import pairs_plot, structure_plot
 from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
@@ -20,9 +21,9 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     if len(shared := x.intersection(y)):
         raise InputError(f"cca.x and cca.y both have {quoted(shared)}. Put each variable in one block only.")
     joined, fits = data.subset([*x, *y]), {}
-    with out.attempt("Classical CCA"):
+    with out.attempt("classical CCA"):
         fits["classical"] = fit_cca(joined, len(x), "classical")
-    with out.attempt("Robust CCA"):
+    with out.attempt("robust CCA"):
         basis = without_redundant(joined, out, "The support for robust CCA")
         basis = data.stored if set(basis.table.names) == set(data.stored.table.names) else basis
         fits["robust"] = fit_cca(joined.only(basis.support(data.estimator).members), len(x), data.estimator)
@@ -33,7 +34,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         out.table(f"{name}_variates", data.labelled(pd.concat([v.add_prefix(f"{b}_") for b, v in pairs], axis=1)))
     if "classical" in fits and fits["classical"].within_correlations is None and len(joined.groups) > 1:
         out.unavailable(
-            "Within-group CCA",
+            "within-group CCA",
             "A block has no inverse once the groups' means are taken out: there are too few rows, or a variable "
             "is constant within the groups. Use fewer variables in `cca`.",
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from mvflow.errors import quoted
+from mvflow.phrases import quoted
 from mvflow.report.figures.regions import simulation_plot
 from mvflow.stages.results import Results, read_record
 from mvflow.stats.coverage import simulate_coverage
@@ -24,7 +24,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     out.details = {"rows": rows, "variables": variables, **options}
     tables = {}
     for distribution in settings["distributions"]:
-        subject = f"Simulated coverage on {distribution} data"
+        subject = f"simulated coverage on {distribution} data"
         with out.attempt(subject):
             table = tables[distribution] = simulate_coverage(rows, variables, distribution, **options)
             out.summary.setdefault("coverage", {})[distribution] = table["coverage"].to_dict()

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mvflow.errors import UnavailableError
+from mvflow.report.words import SCHEMES, capital, rule_phrase
 from mvflow.stages.classify import confusion_counts, describe_priors, error_row, publish, rule_settings
 from mvflow.stages.inputs import load_inputs
 from mvflow.stages.results import Results
@@ -35,9 +36,10 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     rules: dict[str, Rule] = {}
     for name in settings["rules"] or USUAL_RULES + ["logistic"] * (len(sample.groups) == 2):
         log.info("fitting %s", name)
-        with out.attempt(f"The rule {name}"):
+        with out.attempt(rule_phrase(name)):
             rules[name] = make_method(sample, name, **rule_settings(name, data, settings)).fit(sample)
     errors = _validate(rules, sample, settings, out)
+    folds = Scheme("kfold", settings["folds"]).count(sample)
     for name, rule in rules.items():
         log.info("writing the results of %s", name)
         model = publish(name, rule, sample, data, inputs, settings["alpha"], out)
@@ -47,17 +49,15 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
                 predictions[f"predicted_{scheme}"] = error.allocated
         out.table(f"{name}/predictions", data.labelled(predictions))
         if rule.advised_rows:
-            out.advise(name, too_few_in_groups(sample, rule.advised_rows, f"The {name} rule"))
+            out.advise(name, too_few_in_groups(sample, rule.advised_rows, capital(rule_phrase(name))))
         out.summary.setdefault("rules", {})[name] = {
+            "folds": folds,
             "priors": describe_priors(rule.method, settings["priors"]),
             "baseline": 1 - rule.method.priors.max(),
             "weighted": {scheme: error.weighted_rate for (of, scheme), error in errors.items() if of == name},
         }
         out.details.setdefault("rules", {})[name] = {"tables": list(rule.tables())}
-    out.details |= {
-        "variables": sample.table.names.tolist(),
-        "folds": Scheme("kfold", settings["folds"]).count(sample),
-    }
+    out.details |= {"variables": sample.table.names.tolist(), "folds": folds}
     if errors:
         _write_errors(errors, out)
         draw_errors(errors, sample, out)
@@ -76,7 +76,7 @@ def _validate(rules: dict[str, Rule], sample: Sample, settings: Mapping[str, Any
         outcomes = allocate_all(list(methods.values()), sample, scheme, progress=True)
         for (of, method), outcome in zip(methods.items(), outcomes, strict=True):
             if isinstance(outcome, UnavailableError):
-                out.unavailable(f"The {name} error of {of}", str(outcome))
+                out.unavailable(f"the {SCHEMES[name]} error of {rule_phrase(of)}", outcome)
             else:
                 errors[of, name] = summarize(name, method, sample, outcome)
     return {(of, name): errors[of, name] for of in rules for name in settings["schemes"] if (of, name) in errors}

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import quoted
 from mvflow.models import from_json
+from mvflow.phrases import quoted
 from mvflow.stages.results import Results, read_record
 from mvflow.stats.diagnosis import describe, redundant_columns
 from mvflow.stats.robust import Fit
@@ -60,7 +60,7 @@ def without_redundant(sample: Sample, out: Results, subject: str) -> Sample:
     names = sample.table.names
     found = redundant_columns(sample.table.x)
     if found:
-        message = f"{subject} leaves out {quoted(names[list(found)])}, which adds nothing: {describe(found, names)}."
+        message = f"{subject} leaves out {quoted(names[list(found)])} as redundant: {describe(found, names)}."
         out.note("info", subject, message)
     return sample.columns([j for j in range(len(names)) if j not in found])
 

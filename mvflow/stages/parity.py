@@ -10,9 +10,10 @@ from typing import Any
 import pandas as pd
 
 import mvflow
-from mvflow.errors import LimitError, MvflowError, UnavailableError, quoted
+from mvflow.errors import LimitError, MvflowError, UnavailableError
 from mvflow.parity import checks
 from mvflow.parity.r import RefusedByRError, r_version
+from mvflow.phrases import quoted
 from mvflow.stages.results import Results
 from mvflow.stats.diagnosis import redundant_columns
 from mvflow.stats.regions import KINDS
@@ -50,7 +51,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     out.note("info", "parity", f"The largest difference from R in {len(agreeing)} quantities is {largest:.1e}.")
     by_r = skipped["verdict"] == "R refuses"
     for reason, fits in skipped[by_r].groupby("reason", sort=False)["fit"]:
-        out.note("unavailable", "parity", f"Not compared: {quoted(fits)}. {reason}")
+        out.unavailable(f"the comparison of {quoted(fits)}", reason)
     if not by_r.all():  # the other stages explain these at length
         fits = quoted(skipped.loc[~by_r, "fit"], most=4)
         out.note("info", "parity", f"Not compared, as mvflow cannot fit them: {fits}. differences.csv says why.")

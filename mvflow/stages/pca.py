@@ -19,9 +19,9 @@ ADVISED_ROWS = {"classical": 10, "robust": 20}
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     data = load_inputs(inputs)
     table, fits = data.sample.table, {}
-    with out.attempt("Classical PCA"):
+    with out.attempt("classical PCA"):
         fits["classical"] = fit_pca(table, None, "classical", settings["scale"])
-    with out.attempt("Robust PCA"):
+    with out.attempt("robust PCA"):
         support = np.sort(data.stored.support(data.estimator).rows)
         fits["robust"] = fit_pca(table, support, data.estimator, settings["scale"])
     for name, fit in fits.items():

@@ -44,7 +44,7 @@ def draw(data: Inputs, coverage: Mapping[str, pd.DataFrame], settings: Mapping[s
         )
         out.figure("ellipses", ellipse_plot(rows, data.clean.groups, dict(zip(labels, ellipses, strict=True))))
     else:
-        out.unavailable("The ellipse figure", "No region can be fitted to its variables. Set `regions.ellipse`.")
+        out.unavailable("the ellipse figure", "No region can be fitted to its variables. Set `regions.ellipse`.")
 
 
 def _distances(data: Inputs, j: int) -> pd.DataFrame:

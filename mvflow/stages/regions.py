@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError, quoted
 from mvflow.stages.inputs import Inputs, load_inputs
 from mvflow.stages.region_figures import draw
 from mvflow.stages.results import Results
@@ -27,8 +26,7 @@ Regions = dict[int, dict[str, Region]]  # by group and kind
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     data, alpha = load_inputs(inputs), settings["alpha"]
     sample = data.stored
-    regions, failures = _fit(sample, alpha, data.estimator)
-    _note(failures, "The region", out)
+    regions = _fit(sample, alpha, data.estimator, out)
     if not regions:
         return
     _write_regions(data, regions, out)
@@ -39,27 +37,14 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     draw(data, coverage, settings, out)
 
 
-def _fit(sample: Sample, alpha: float, estimator: str) -> tuple[Regions, list[tuple[str, UnavailableError]]]:
+def _fit(sample: Sample, alpha: float, estimator: str, out: Results) -> Regions:
     regions: Regions = {}
-    failures = []
     for j in range(len(sample.groups)):
         for kind in KINDS:
-            try:
+            with out.attempt(f"the {kind} region"):
                 region = group_region(sample, j, kind, alpha, estimator)
-            except UnavailableError as error:
-                failures.append((kind, error))
-            else:
                 regions.setdefault(j, {})[kind] = region
-    return regions, failures
-
-
-def _note(failures: list[tuple[str, UnavailableError]], what: str, out: Results) -> None:
-    """One note for each cause, which several kinds often share."""
-    kinds_by_cause: dict[str, list[str]] = {}
-    for kind, error in failures:
-        kinds_by_cause.setdefault(str(error), []).append(kind)
-    for cause, kinds in kinds_by_cause.items():
-        out.unavailable(f"{what} of kind {quoted(kinds)}", cause)
+    return regions
 
 
 def _write_regions(data: Inputs, regions: Regions, out: Results) -> None:
@@ -87,9 +72,10 @@ def _write_coverage(data: Inputs, regions: Regions, alpha: float, seed: int, out
     sample, tables = data.stored, {}
     for j, kinds in regions.items():
         log.info("held-out coverage: group %d of %d", j + 1, len(sample.groups))
-        with out.attempt("Held-out coverage"):
+        with out.attempt("held-out coverage"):
             table, failures = held_out_coverage(sample, j, list(kinds), alpha, data.estimator, seed)
-            _note(list(failures.items()), "Held-out coverage", out)
+            for kind, error in failures.items():
+                out.unavailable(f"held-out coverage of the {kind} region", error)
             for kind, share in table["coverage"].items():
                 out.summary["regions"][sample.groups[j]][kind]["held_out_coverage"] = share
             if len(table):

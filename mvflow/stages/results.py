@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from mvflow.errors import UnavailableError
+from mvflow.errors import TooFewRowsError, UnavailableError
+from mvflow.report.words import capital
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,8 +57,12 @@ class Results:
         if advice:
             self.note("advice", subject, advice)
 
-    def unavailable(self, subject: str, cause: str) -> None:
-        self.note("unavailable", subject, f"{subject} is unavailable. {cause}")
+    def unavailable(self, subject: str, cause: UnavailableError | str) -> None:
+        """`subject` is a method as it reads in mid-sentence, such as "the robust fit"."""
+        self.note("unavailable", subject, f"{capital(subject)} is unavailable. {cause}")
+        self.notes[-1]["cause"] = str(cause)
+        if isinstance(cause, TooFewRowsError) and cause.group is not None:
+            self.notes[-1]["small_group"] = str(cause.group)
 
     @contextmanager
     def attempt(self, subject: str) -> Iterator[None]:
@@ -65,7 +70,7 @@ class Results:
         try:
             yield
         except UnavailableError as error:
-            self.unavailable(subject, str(error))
+            self.unavailable(subject, error)
 
     def close(self) -> None:
         record = {"summary": self.summary, "details": self.details, "notes": self.notes, "files": self.files}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import quoted
+from mvflow.phrases import quoted
 from mvflow.stages.inputs import Inputs, load_inputs, store_fits, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.coverage import flagged_by_chance
@@ -24,9 +24,9 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     sample = without_redundant(data.sample, out, "The robust fit")
     for j in range(len(sample.groups)):
         log.info("robust fit: group %d of %d", j + 1, len(sample.groups))
-        with out.attempt("The robust fit"):
+        with out.attempt("the robust fit"):
             sample.fit(estimator, j)
-        with out.attempt("The classical fit"):
+        with out.attempt("the classical fit"):
             sample.fit("classical", j)
     store_fits(sample, estimator, out)
     out.details = {"estimator": estimator, "variables": sample.table.names.tolist()}

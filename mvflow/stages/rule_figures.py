@@ -51,7 +51,7 @@ def draw_rules(data: Inputs, sample: Sample, rules: dict[str, Rule], settings: M
             _draw_response(data, name, rule, settings["slices"], out)
     if scores:
         out.figure("axes", axes_plot(dict(sorted(scores.items())), data.clean.groups))
-    with out.attempt("The figure of group densities"):
+    with out.attempt("the figure of group densities"):
         variable = settings["density_variable"] or _most_separating(sample)
         densities = _densities(data.subset([variable]), settings["priors"], out)
         densities.index.name = transformed_name(densities.index.name, data.clean.transforms)

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from mvflow.errors import quoted
+from mvflow.phrases import quoted
 from mvflow.report.figures.selection import frequency_plot, paths_plot
-from mvflow.report.words import search_name
+from mvflow.report.words import rule_phrase, search_name
 from mvflow.stages.classify import confusion_counts, describe_priors, error_row, publish, rule_settings
 from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
@@ -32,32 +32,19 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for rule in settings["rules"]:
         arguments = rule_settings(rule, data, settings) | {key: settings[key] for key in SEARCH_SETTINGS}
         for direction, sample in samples.items():
-            subject = f"{direction} selection for {rule}"
-            with out.attempt(subject.capitalize()):
+            key, subject = (rule, direction), f"{direction} selection for {rule_phrase(rule)}"
+            with out.attempt(subject):
                 plan = make_plan(sample, rule, direction, force=force, **arguments)
                 selection = run_selection(plan, sample)
                 chosen = sample.columns(sample.table.positions(selection.selected))
-                publish(
-                    f"{rule}_{direction}",
-                    plan.method.fit(chosen),
-                    chosen,
-                    data,
-                    inputs,
-                    settings["alpha"],
-                    out,
-                )
-                selections[rule, direction] = selection
-                summary: dict[str, Any] = {
-                    "selected": selection.selected,
-                    "criterion": selection.criterion,
-                    "priors": describe_priors(plan.method, settings["priors"]),
-                }
-                out.summary.setdefault("selection", {}).setdefault(rule, {})[direction] = summary
+                publish("_".join(key), plan.method.fit(chosen), chosen, data, inputs, settings["alpha"], out)
+                selections[key] = selection
                 _note_ineligible(selection, subject, out)
                 if settings["nested"]:
-                    with out.attempt(f"The nested error of {subject}"):
-                        error = nested[rule, direction] = run_nested(plan, sample)
-                        summary |= {"nested": error.rate, "nested_weighted": error.weighted_rate}
+                    with out.attempt(f"the nested error of {subject}"):
+                        nested[key] = run_nested(plan, sample)
+                summary = _summary(selection, nested.get(key), describe_priors(plan.method, settings["priors"]))
+                out.summary.setdefault("selection", {}).setdefault(rule, {})[direction] = summary
     if selections:
         _write_paths(selections, out)
         _draw(selections, nested, settings["weights"] == "priors", out)
@@ -65,11 +52,18 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         _write_nested(nested, out)
 
 
+def _summary(selection: Selection, nested: NestedError | None, priors: str) -> dict[str, Any]:
+    summary = {"selected": selection.selected, "criterion": selection.criterion, "priors": priors}
+    if nested:
+        return summary | {"nested": nested.rate, "nested_weighted": nested.weighted_rate, "baseline": nested.baseline}
+    return summary
+
+
 def _note_ineligible(selection: Selection, subject: str, out: Results) -> None:
     if selection.ineligible:
         out.note(
             "info",
-            subject.capitalize(),
+            subject,
             f"In {subject}, {quoted(selection.ineligible)} could not be fitted at some step, and had to be passed "
             f"over. The cause for the first: {selection.ineligible_cause}",
         )

@@ -1,6 +1,6 @@
 """Olive's guidelines on how many rows a method wants for each variable."""
 
-from mvflow.errors import quoted
+from mvflow.phrases import quoted
 from mvflow.stats.sample import Sample
 
 

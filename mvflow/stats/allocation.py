@@ -102,10 +102,10 @@ def check_leave_one_out(method: Method, sample: Sample, p: int) -> None:
         raise too_small_to_split(sample, smallest)
     with within("With one row left out"):
         if cast(type[GaussianRule], method.rule).pooled:
-            check_size(sample.counts.sum() - 1, p, needed=p + len(sample.groups))
+            check_size(sample.counts.sum() - 1, p, spare=len(sample.groups))
         else:
             with sample.in_group(smallest):
-                check_size(sample.counts[smallest] - 1, p, needed=p + 1)
+                check_size(sample.counts[smallest] - 1, p, spare=1)
 
 
 def _leave_one_out(method: Method, sample: Sample, allocation: Allocation) -> None:

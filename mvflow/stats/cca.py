@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, quoted
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
 from mvflow.stats.axes import axis_names, signs
 from mvflow.stats.blocks import column_squares, project, take_rows
 from mvflow.stats.data import Data, Table, as_table, check_same_rows, new_rows
@@ -131,7 +132,7 @@ def cca(x: Data, y: Data, estimator: str = "classical", groups: Labels | None = 
 def fit_cca(sample: Sample, split: int, estimator: str) -> CCA:
     """The CCA of the sample's rows, with the first `split` variables as x."""
     x, names = sample.table.x, sample.table.names
-    check_size(sample.counts.sum(), len(names), needed=len(names) + 1)
+    check_size(sample.counts.sum(), len(names), spare=1)
     rows = None if sample.counts.sum() == len(x) else sample.rows
     n, mean, matrix = root(x, rows)
     sides = slice(split), slice(split, None)

@@ -110,6 +110,6 @@ def _count_inside(train: Sample, future: np.ndarray, kind: str, alpha: float, es
 def _verdicts(coverage: dict[str, float], trials: int, alpha: float) -> pd.DataFrame:
     shares = np.array(list(coverage.values()))
     low, high = wilson_interval(shares, trials)
-    verdict = np.select([high < 1 - alpha, low > 1 - alpha], ["liberal", "conservative"], "on target")
+    verdict = np.select([high < 1 - alpha, low > 1 - alpha], ["liberal", "conservative"], "consistent")
     table = {"trials": trials, "coverage": shares, "low": low, "high": high, "verdict": verdict}
     return pd.DataFrame(table, pd.Index(list(coverage), name="kind"))

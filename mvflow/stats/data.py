@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, quoted, unknown
+from mvflow.errors import InputError, unknown
+from mvflow.phrases import quoted
 from mvflow.stats.blocks import take_columns
 from mvflow.stats.limits import MAX_VARIABLES, check_limit
 

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError, quoted
-from mvflow.stats.blocks import per_row
+from mvflow.errors import TooFewRowsError, UnavailableError
+from mvflow.phrases import counted, quoted
+from mvflow.stats.blocks import median, per_row
 from mvflow.stats.limits import MAX_INVERTED_VARIABLES, check_limit
 from mvflow.stats.moments import Moments, moments
 from mvflow.stats.scatter import MAX_INFLATION, is_constant, is_noise
@@ -17,21 +18,29 @@ GROSS = 1e3  # typical deviations from the median; nearer rows cannot make a cov
 
 
 @contextmanager
-def within(place: str) -> Iterator[None]:
+def within(place: str, group: object = None) -> Iterator[None]:
     """Say where a method failed: in which group, in which fold."""
     try:
         yield
     except UnavailableError as error:
         error.args = (f"{place}: {error}",)
+        error.group = error.group if group is None else group
         raise
 
 
-def check_size(rows: int, variables: int, needed: int) -> None:
+def check_width(variables: int) -> None:
     check_limit(variables, MAX_INVERTED_VARIABLES, "variables in one covariance matrix", FEWER)
+
+
+def check_size(rows: int, variables: int, spare: int, per_variable: int = 1) -> None:
+    """A fit needs `per_variable` rows for each variable, and `spare` more."""
+    check_width(variables)
+    needed, most = per_variable * variables + spare, (rows - spare) // per_variable
     if rows < needed:
-        raise UnavailableError(
-            f"The sample size is too small: {rows} {'row' if rows == 1 else 'rows'}, where {variables} "
-            f"{'variable needs' if variables == 1 else 'variables need'} at least {needed}. Add rows, or u{FEWER[1:]}"
+        remedy = f", or use at most {counted(most, 'variable')} (setting `variables` or `exclude`)" * bool(most > 0)
+        raise TooFewRowsError(
+            f"The sample size is too small: {counted(rows, 'row')} for {counted(variables, 'variable')}, where it "
+            f"takes {needed:,}. Add rows{remedy or ', or merge or remove any group this small'}."
         )
 
 
@@ -90,8 +99,10 @@ def describe(found: dict[int, list[int]], names: pd.Index) -> str:
     return "; ".join(parts[:5]) + (f"; and so are {len(parts) - 5} more" if len(parts) > 5 else "")
 
 
-def leave_out(found: dict[int, list[int]], names: pd.Index) -> str:
-    return f"Leave out {quoted(names[list(found)])} (setting `exclude`)."
+def leave_out(columns: list[int], names: pd.Index) -> str:
+    if len(columns) == len(names):
+        return "This method needs other variables (setting `variables`)."
+    return f"Leave out {quoted(names[columns], most=20)} (setting `exclude`)."
 
 
 def singular_rows(x: np.ndarray, names: pd.Index) -> UnavailableError:
@@ -106,12 +117,12 @@ def singular_rows(x: np.ndarray, names: pd.Index) -> UnavailableError:
 def dependent(found: dict[int, list[int]], names: pd.Index, where: str) -> UnavailableError:
     if not found:  # on the very edge of the threshold, rounding can decide either way
         return UnavailableError(f"The variables are almost linearly dependent{where}. {FEWER}")
-    return UnavailableError(f"{describe(found, names)}{where}. {leave_out(found, names)}")
+    return UnavailableError(f"{describe(found, names)}{where}. {leave_out(list(found), names)}")
 
 
 def gross_outliers(count: int) -> UnavailableError:
     return UnavailableError(
-        f"Gross outliers ({count} {'row' if count == 1 else 'rows'}) swamp the classical covariance matrix, so that "
+        f"Gross outliers ({counted(count, 'row')}) swamp the classical covariance matrix, so that "
         "it has no usable inverse. Use a robust result, correct those rows, or name their value as a "
         "missing-value code (setting `missing`)."
     )
@@ -122,17 +133,16 @@ def singular_subset(x: np.ndarray, rows: np.ndarray, names: pd.Index) -> Unavail
     if len(rows) == len(x) or dependencies(moments(x, ordinary_rows(x))):
         return singular_rows(x, names)
     if len(rows) <= x.shape[1]:
-        return UnavailableError(f"The sample size is too small: the fit keeps only {len(rows)} rows. {FEWER}")
-    subset = moments(x, rows)
-    found = dependencies(subset)
-    ties = []
-    for j in [j for j, others in found.items() if not others]:
-        value = x[rows[0], j]
-        share = is_constant(np.minimum(x[:, j], value), np.maximum(x[:, j], value)).mean()
-        ties.append(f"'{names[j]}' is {value:g} on {share:.0%} of the rows")
-    if not ties:
+        return TooFewRowsError(f"The sample size is too small: the fit keeps only {len(rows)} rows. {FEWER}")
+    found = dependencies(moments(x, rows))
+    if all(found.values()):
         return dependent(found, names, f" on the central {len(rows) / len(x):.0%} of the rows")
+    # Other columns that are mostly one value would fail next, so name them all at once.
+    values = np.array([x[rows[0], j] if j in found else median(x[:, j]) for j in range(len(names))])
+    shares = is_constant(np.minimum(x, values), np.maximum(x, values)).mean(axis=0)
+    tied = [j for j in range(len(names)) if found.get(j) == [] or (j not in found and shares[j] > 0.5)]
+    ties = ", ".join(f"'{names[j]}' is {values[j]:g} on {shares[j]:.0%} of the rows" for j in tied[:8])
     return UnavailableError(
-        f"{', '.join(ties[:8])}, so the central rows that a robust fit rests on have no spread. "
-        + leave_out(found, names)
+        f"{ties}, so the central rows that a robust fit rests on have no spread. "
+        + leave_out(sorted({*found, *tied}), names)
     )

@@ -84,7 +84,7 @@ def fit_estimator(table: Table, estimator: str, rows: np.ndarray | None = None) 
         squared = scatter.squared_distances(table.x, rows)
         return Fit(scatter, np.ones(len(squared), bool), squared)
     x = take_rows(table.x, rows)
-    check_size(len(x), x.shape[1], needed=2 * (x.shape[1] + 1))
+    check_size(len(x), x.shape[1], spare=2, per_variable=2)
     try:
         with one_blas_thread():
             return ROBUST_ESTIMATORS[estimator](x)
@@ -94,7 +94,7 @@ def fit_estimator(table: Table, estimator: str, rows: np.ndarray | None = None) 
 
 def classical_scatter(table: Table, rows: np.ndarray | None = None, known: Moments | None = None) -> Scatter:
     """The mean and covariance of the numbered rows, whose moments may be `known` already."""
-    check_size(len(table.x if rows is None else rows), len(table.names), needed=len(table.names) + 1)
+    check_size(len(table.x if rows is None else rows), len(table.names), spare=1)
     fitted = known or moments(table.x, rows)
     try:
         return Scatter.factor(fitted.mean, fitted.covariance).refined(table.x, [(rows, fitted.mean)], fitted.rows - 1)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError, quoted
+from mvflow.errors import UnavailableError
+from mvflow.phrases import quoted
 from mvflow.stats.axes import axis_names, signs
 from mvflow.stats.blocks import column_squares, project
 from mvflow.stats.data import Data, Table, as_table, check_share, new_rows

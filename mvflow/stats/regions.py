@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError, unknown
+from mvflow.errors import TooFewRowsError, UnavailableError, unknown
 from mvflow.stats.data import Data, as_table, check_share, new_rows
 from mvflow.stats.diagnosis import check_size
 from mvflow.stats.distributions import chi2_quantile
@@ -90,11 +90,11 @@ def _sample_quantile(squared: np.ndarray, p: int, alpha: float) -> float:
 
 def _jackknife(squared: np.ndarray, p: int, alpha: float) -> float:
     n = len(squared)
-    check_size(n, p, needed=p + 2)
+    check_size(n, p, spare=2)
     exact = Fraction(str(alpha))
     rank = math.ceil((n + 1) * (1 - exact))
     if rank > n:
-        raise UnavailableError(
+        raise TooFewRowsError(
             f"The sample size is too small: {n} rows, where a jackknife region at alpha {alpha:g} needs at least "
             f"{math.ceil(1 / exact) - 1}. Add rows, or raise `alpha`."
         )

@@ -9,10 +9,19 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError, quoted, unknown
+from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.phrases import quoted
 from mvflow.stats.blocks import in_threads, take_rows
 from mvflow.stats.data import Data, Table, as_table, check_same_rows
-from mvflow.stats.diagnosis import check_size, dependencies, dependent, gross_outliers, ordinary_rows, within
+from mvflow.stats.diagnosis import (
+    check_size,
+    check_width,
+    dependencies,
+    dependent,
+    gross_outliers,
+    ordinary_rows,
+    within,
+)
 from mvflow.stats.estimate import classical_scatter, fit_estimator
 from mvflow.stats.labels import sorted_labels
 from mvflow.stats.limits import MAX_GROUPS, check_limit
@@ -51,11 +60,11 @@ class Sample:
         return self if table is self.table else replace(self, table=table, fits={})
 
     def in_group(self, j: int) -> AbstractContextManager[None]:
-        return within(f"In group '{self.groups[j]}'") if len(self.groups) > 1 else nullcontext()
+        return within(f"In group '{self.groups[j]}'", self.groups[j]) if len(self.groups) > 1 else nullcontext()
 
     @cached_property
     def moments(self) -> list[Moments]:
-        check_size(1, len(self.table.names), needed=1)
+        check_width(len(self.table.names))
         return [moments(self.table.x, rows) for rows in self.members]
 
     def fit(self, estimator: str, j: int) -> Fit:
@@ -79,7 +88,7 @@ class Sample:
             if estimator != "classical":
                 return self.fit(estimator, j).scatter
             with self.in_group(j):
-                check_size(self.counts[j], len(self.table.names), needed=len(self.table.names) + 1)
+                check_size(self.counts[j], len(self.table.names), spare=1)
                 return classical_scatter(self.table, self.members[j], self.moments[j])
 
         try:
@@ -93,7 +102,7 @@ class Sample:
     def pooled(self, estimator: str) -> tuple[np.ndarray, Scatter]:
         """The groups' centres, and their pooled covariance."""
         n, k, p = self.counts.sum(), len(self.groups), len(self.table.names)
-        check_size(n, p, needed=p + k)
+        check_size(n, p, spare=k)
         if estimator == "classical":
             centers = np.array([group.mean for group in self.moments])
             products = sum(group.products for group in self.moments)

@@ -3,15 +3,20 @@
 import numpy as np
 import pytest
 
+from mvflow.phrases import listed
 from mvflow.report.findings import headlines
 from mvflow.report.notes import by_cause, unavailable_by_stage
-from mvflow.report.words import aligned, fixed, listed, p_value, percent
+from mvflow.report.words import aligned, fixed, p_value, percent
 
 TABLE = {"rows": {"read": 100, "used": 100}, "variables": list("abcdefgh"), "groups": {"u": 80, "v": 20}}
 
 
 def rule(priors, baseline, **weighted):
-    return {"priors": priors, "baseline": baseline, "weighted": weighted}
+    return {"folds": 10, "priors": priors, "baseline": baseline, "weighted": weighted}
+
+
+def search(selected, nested, weighted):
+    return {"selected": list(selected), "nested": nested, "nested_weighted": weighted, "baseline": 0.5}
 
 
 def test_lost_rows_come_with_the_columns_that_would_restore_them():
@@ -29,8 +34,8 @@ def test_each_rate_stands_beside_its_own_baseline():
         "rules": {"lda": rule("equal", 0.5, kfold=0.15), "logistic": rule("sample proportions", 0.2, kfold=0.08)},
     }
     assert headlines(TABLE | found)[1] == (
-        "Cross-validated error, with equal priors: LDA 10.0%, logistic 8.0% (sample proportions), against a baseline "
-        "of 20.0%. Weighted by the priors: LDA 15.0%, against 50.0%."
+        "10-fold cross-validated error, with equal priors: LDA 10.0%, logistic 8.0% (sample proportions), against a "
+        "baseline of 20.0%. Weighted by the priors: LDA 15.0%, against 50.0%."
     )
 
 
@@ -48,31 +53,31 @@ def test_an_apparent_error_is_never_listed_with_cross_validated_ones():
         "rules": {"lda": rule("proportional", 0.2, kfold=0.1), "qda": rule("proportional", 0.2, apparent=0.0)},
     }
     _, validated, apparent = headlines(TABLE | found)
-    assert validated.startswith("Cross-validated") and "QDA" not in validated
+    assert validated.startswith("10-fold cross-validated") and "QDA" not in validated
     assert apparent.startswith("Apparent error (optimistic") and "QDA 0.0%" in apparent
 
 
 def test_searches_that_agree_share_a_sentence():
-    same, other = {"selected": ["a", "b"], "nested": 0.1}, {"selected": list("abcdefg"), "nested": 0.19}
+    same, other = search("ab", 0.1, 0.105), search("abcdefg", 0.19, 0.19)
     searches = {"lda": {"forward": same, "backward": same | {"selected": ["b", "a"]}}, "qda": {"forward": other}}
     assert headlines(TABLE | {"selection": searches})[1:] == [
         "Forward and backward selection for LDA keeps a and b; nested error 10.0%.",
         "Forward selection for QDA keeps 7 variables (a, b, c, d, e and 2 more); nested error 19.0%.",
     ]
-    searches = {"lda": {"forward": same}, "qda": {"forward": same | {"nested": 0.3}}}
+    searches = {"lda": {"forward": same}, "qda": {"forward": search("ab", 0.3, 0.6)}}
     assert headlines(TABLE | {"selection": searches})[1:] == [
-        "Selection keeps a and b; nested error 10.0% for LDA forward and 30.0% (not below the baseline of 20.0%) for "
-        "QDA forward."
+        "Selection keeps a and b. Nested error: 10.0% for LDA forward; 30.0% (weighted 60.0%, not below the baseline "
+        "of 50.0%) for QDA forward."
     ]
 
 
 def test_one_cause_is_given_once():
     notes = [
-        {"stage": "discriminant", "kind": "unavailable", "message": f"The rule {name} is unavailable. Too few."}
-        for name in ("qda", "robust_qda")
+        {"stage": "discriminant", "kind": "unavailable", "subject": name, "cause": "Too few."}
+        for name in ("QDA", "robust QDA")
     ]
     notes.append({"stage": "pca", "kind": "advice", "message": "Take care."})
-    assert by_cause(notes) == {"Too few.": ["the rule qda", "the rule robust_qda"]}
+    assert by_cause(notes) == {"Too few.": ["QDA", "robust QDA"]}
     assert unavailable_by_stage(notes) == {"discriminant": "QDA and robust QDA"}
 
 

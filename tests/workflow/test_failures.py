@@ -7,6 +7,7 @@ import pytest
 
 from mvflow.runs.notes import note_lines
 from mvflow.stages.results import Results
+from mvflow.stats.diagnosis import check_size, within
 from tests.workflow.commands import contents, last_line, mvflow, snakemake, stages_run, summary
 
 
@@ -74,15 +75,15 @@ def test_a_method_that_cannot_apply_is_named_and_the_rest_runs(fresh):
     assert last_line(terminal).endswith("results/rings/report.html")
 
 
-def test_causes_with_one_remedy_share_a_line_that_names_every_group():
+def test_small_groups_share_a_line_that_names_them_all():
     out = Results("robust", Path())
     for group, rows in {"a": 3, "b": 4, "c": 5}.items():
-        out.unavailable("The robust fit", f"In group '{group}': Only {rows} rows. Add rows.")
-    out.unavailable("The classical fit", "In group 'd': 'x' is constant. Leave out 'x'.")
-    assert list(note_lines(out.notes)) == [
-        "Unavailable: the robust fit. In group 'a': Only 3 rows. Add rows. Some of these also fail in 'b' and 'c'.",
-        "Unavailable: the classical fit. In group 'd': 'x' is constant. Leave out 'x'.",
-    ]
+        with out.attempt("the robust fit"), within(f"In group '{group}'", group):
+            check_size(rows, variables=9, spare=1)
+    out.unavailable("the classical fit", "In group 'd': 'x' is constant. Leave out 'x'.")
+    small, constant = note_lines(out.notes)
+    assert small.startswith("Unavailable: the robust fit. The sample size is too small in 'a', 'b' and 'c'. Use fewer")
+    assert constant == "Unavailable: the classical fit. In group 'd': 'x' is constant. Leave out 'x'."
 
 
 def test_an_analysis_with_no_result_at_all_fails(tmp_path):

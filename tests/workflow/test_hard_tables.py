@@ -136,3 +136,13 @@ def test_every_setting_reaches_the_library(run):
     assert result["regions"]["versicolor"]["semiparametric"]["cutoff"] == pytest.approx(region.cutoff)
     simulated = library.simulate_coverage(50, 4, "t", 0.2, samples=20, estimator="fch", seed=5)
     assert result["coverage"]["t"] == simulated["coverage"].to_dict()
+
+
+def test_a_balanced_column_gives_classical_lda_fewer_axes_than_robust_lda(run):
+    random = np.random.default_rng(3)
+    plot = np.repeat(np.arange(3), 30)
+    table = pd.DataFrame({"dose": np.tile(random.normal(size=30), 3), "gain": random.normal(plot, 0.5), "plot": plot})
+    table.loc[:4, "gain"] += 50
+    _, folder, _ = run(table, selection={"enabled": False})
+    assert [len(pd.read_csv(folder / "discriminant" / r / "trace.csv")) for r in ("lda", "robust_lda")] == [1, 2]
+    assert "LD2" in (folder / "report.html").read_text()

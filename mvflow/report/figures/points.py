@@ -19,6 +19,7 @@ from mvflow.report.figures.layout import (
     stripe_rows,
 )
 from mvflow.report.figures.style import INK, SMALL, Style, series_style, shorten, text_width
+from mvflow.report.words import MINUS
 
 MAX_POINTS = 3000  # in one figure
 MAX_NAMED_GROUPS = 40
@@ -147,11 +148,15 @@ def scatter_figure(clouds: Sequence[Cloud], groups: pd.Series | None) -> Figure:
 
 
 def first_two(scores: Mapping[str, pd.DataFrame]) -> list[Cloud]:
-    """For each fit, its first two axes, or its only one."""
-    return [
-        Cloud(name.capitalize(), table.iloc[:, 0], table.iloc[:, 1] if table.shape[1] > 1 else None)
-        for name, table in scores.items()
-    ]
+    """For each fit, its first two axes, or its only one. An axis that mirrors the first fit's is negated."""
+    fits = {name: [axis for _, axis in table.iloc[:, :2].items()] for name, table in scores.items()}
+    first, *others = fits.values()
+    for axes in others:
+        for i, (axis, guide) in enumerate(zip(axes, first, strict=False)):
+            same_side = (axis.to_numpy() > axis.median()) == (guide.to_numpy() > guide.median())
+            if same_side.mean() < 1 / 3:
+                axes[i] = (-axis).rename(f"{MINUS}{axis.name}")
+    return [Cloud(name.capitalize(), *axes) for name, axes in fits.items()]
 
 
 def _strip_figure(clouds: Sequence[Cloud], members: Members) -> Figure:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from mvflow.errors import quoted
+from mvflow.phrases import quoted
 from mvflow.report.figures.bars import segments
 from mvflow.report.figures.layout import MAX_PANELS, as_percent, name_axes, panels, showing, size
 from mvflow.report.figures.points import (

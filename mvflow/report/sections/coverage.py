@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from mvflow.phrases import counted
 from mvflow.report.parts import Part, Table, heads, picture, text
 from mvflow.report.sections.regions import VERDICTS, coverage_columns
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import counted, level
+from mvflow.report.words import level
 
 TITLE = "Simulated coverage"
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from mvflow.phrases import counted
 from mvflow.report.parts import Column, Paragraph, Part, Table, error_cell, numbers, picture, text
 from mvflow.report.sections.rules import classified_rows, fitted_table
 from mvflow.report.sheets import Analysis, Sheet, Stage
@@ -10,7 +11,6 @@ from mvflow.report.words import (
     SCHEMES,
     capital,
     clip,
-    counted,
     level,
     names,
     percent,

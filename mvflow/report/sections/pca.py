@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
+from mvflow.phrases import listed
 from mvflow.report.parts import Cell, Paragraph, Part, Table, numbers, picture, side_by_side, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import ABSENT, FITS, capital, clip, fixed, level, listed, percent
+from mvflow.report.words import ABSENT, FITS, capital, clip, fixed, level, percent
 
 TITLE = "Principal components"
 

@@ -8,7 +8,7 @@ from mvflow.report.sheets import Analysis, Stage
 from mvflow.report.words import ABSENT, fixed, interval, level, percent
 
 TITLE = "Prediction regions"
-VERDICTS = "Liberal means that the whole interval is below {0}, and conservative that it is above."
+VERDICTS = "The verdict is liberal if the whole interval is below {0}, conservative if above, and otherwise consistent."
 
 
 def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:

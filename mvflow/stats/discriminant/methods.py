@@ -9,7 +9,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError, quoted, unknown
+from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.phrases import quoted
 from mvflow.stats.data import Data
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.names import ROBUST, TAKE_AN_ESTIMATOR, plain_names, rule_names

@@ -112,7 +112,7 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
     visits = []
     for visit in search.visits():
         visits.append(visit)
-        log.info("%s selection for %s: %d variables", plan.direction, plan.method.name, len(visit.subset))
+        log.info("%s selection for %s: subset %d", plan.direction, plan.method.name, len(visits))
     if not visits:
         raise UnavailableError(
             f"No variable that can be fitted separates the groups at the {SIGNIFICANCE} level. "

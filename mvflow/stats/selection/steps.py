@@ -57,7 +57,10 @@ class Step:
     def __init__(self, roots: np.ndarray, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> None:
         self.roots, self.subset, self.candidates, self.adding = roots, subset, candidates, adding
         self.sign = 1 if adding else -1
-        basis, self._triangle = np.linalg.qr(roots[:, :, subset])
+        if adding:
+            basis, self._triangle = np.linalg.qr(roots[:, :, subset])
+        else:
+            self._triangle = np.asarray(np.linalg.qr(roots[:, :, subset], mode="r"))
         pivots = np.einsum("...ii->...i", self._triangle)
         pivots[np.abs(pivots) < TINY] = TINY
         if adding:

@@ -81,7 +81,7 @@ def test_held_out_coverage_leaves_out_whole_blocks():
 
 def test_the_simulation_calls_regions_liberal_or_conservative():
     found = mvflow.simulate_coverage(200, 2, "lognormal", samples=60)
-    assert found["verdict"][["parametric", "jackknife"]].tolist() == ["liberal", "on target"]
+    assert found["verdict"][["parametric", "jackknife"]].tolist() == ["liberal", "consistent"]
     # Wide outliers inflate the covariance, so at a low level the χ² region holds too much.
     found = mvflow.simulate_coverage(200, 2, "contaminated", alpha=0.5, samples=60)
     assert found["verdict"]["classical"] == "conservative"
