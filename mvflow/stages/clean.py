@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import quoted
+from mvflow.phrases import quoted
 from mvflow.stages.results import Results
 from mvflow.tables.cleaning import Cleaned, clean
 from mvflow.tables.gaps import NOTABLE_LOSS

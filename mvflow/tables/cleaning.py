@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mvflow.errors import InputError, quoted
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
 from mvflow.stats.limits import MAX_VARIABLES
 from mvflow.stats.scatter import is_constant
 from mvflow.tables.columns import find_column, find_columns

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
-from mvflow.errors import InputError, quoted, unknown
+from mvflow.errors import InputError, unknown
+from mvflow.phrases import quoted
 
 
 def tidy(text: object) -> str:

@@ -7,7 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mvflow.errors import InputError, quoted, unknown
+from mvflow.errors import InputError, unknown
+from mvflow.phrases import quoted
 from mvflow.tables.columns import tidy
 from mvflow.tables.layout import HEAD_ROWS, find_layout, is_words
 from mvflow.tables.raw import RawTable, ReadOptions, checked_names

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvflow.errors import InputError, quoted
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
 
 NOTABLE_LOSS = 0.1
 LARGEST_LOSS = 0.5

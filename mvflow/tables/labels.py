@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mvflow.errors import InputError, quoted
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
 from mvflow.stats.labels import sorted_labels
 from mvflow.stats.limits import MAX_GROUPS
 from mvflow.tables.columns import tidy

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mvflow.errors import InputError, quoted
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
 from mvflow.tables.columns import tidy
 from mvflow.tables.raw import checked_names
 from mvflow.tables.spelling import GAPS, NUMBER_LIKE
