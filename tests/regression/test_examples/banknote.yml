@@ -40,11 +40,17 @@
 /rows/read: 200
 /rows/unlabelled: 0
 /rows/used: 200
+/rules/distance/folds: 10
 /rules/distance/priors: none
+/rules/lda/folds: 10
 /rules/lda/priors: equal
+/rules/logistic/folds: 10
 /rules/logistic/priors: sample proportions
+/rules/qda/folds: 10
 /rules/qda/priors: equal
+/rules/robust_lda/folds: 10
 /rules/robust_lda/priors: equal
+/rules/robust_qda/folds: 10
 /rules/robust_qda/priors: equal
 /selection/lda/backward/criterion: loo
 /selection/lda/backward/priors: equal

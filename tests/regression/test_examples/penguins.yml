@@ -54,10 +54,15 @@
 /rows/read: 344
 /rows/unlabelled: 0
 /rows/used: 342
+/rules/distance/folds: 10
 /rules/distance/priors: none
+/rules/lda/folds: 10
 /rules/lda/priors: equal
+/rules/qda/folds: 10
 /rules/qda/priors: equal
+/rules/robust_lda/folds: 10
 /rules/robust_lda/priors: equal
+/rules/robust_qda/folds: 10
 /rules/robust_qda/priors: equal
 /selection/lda/backward/criterion: loo
 /selection/lda/backward/priors: equal
