@@ -118,6 +118,7 @@ def tall_cases() -> Iterator[Case]:
         "lda": [LinearDiscriminantAnalysis(solver=solver) for solver in ("lsqr", "eigen")],
         "qda": [QuadraticDiscriminantAnalysis(solver=solver) for solver in ("svd", "eigen")],
     }
+    g = pd.Series(pd.factorize(g)[0])  # scikit-learn would spend most of its time on sorting text labels
     for rule, fits in solvers.items():
         peers = [Peer(f"scikit-learn, {f.solver}", 2, lambda f=f: f.fit(x, g).predict(x)) for f in fits]
         yield Case(f"{rule}, fit and predict", partial(fitted_classes, x, g, rule), peers, nearly_same_classes)

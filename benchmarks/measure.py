@@ -1,5 +1,6 @@
 """Time and peak memory of one call, on Linux, and the tables that show them."""
 
+import ctypes
 import gc
 import re
 import time
@@ -18,6 +19,7 @@ class Measured(NamedTuple):
 
 def measure(call: Callable[[], Any], enough: float = ENOUGH_SECONDS) -> Measured:
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed memory unseen
     time.sleep(0.2)  # the last contender's BLAS threads stop spinning
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = _megabytes("VmRSS"), [], 0.0
