@@ -97,20 +97,20 @@ def _assign_roles(
     """Every column's role, and the values of the variables, in the order of `variables` or of the file."""
     columns = reader.table.columns
     listed = None if settings.get("variables") is None else find_columns(settings["variables"], columns)
-    given = dict.fromkeys(listed or [], Role("variable", "listed in `variables`"))
-    given |= dict.fromkeys(
-        find_columns(settings.get("exclude") or [], columns), Role("excluded", "listed in `exclude`")
-    )
+    given = dict.fromkeys(listed or [], Role("variable", "listed in `variables`", is_set=True))
+    excluded = find_columns(settings.get("exclude") or [], columns)
+    given |= dict.fromkeys(excluded, Role("excluded", "listed in `exclude`", is_set=True))
     for key, name in named.items():
         if name in given and given[name].role == "variable":
             raise InputError(f"Column '{name}' is the `{key}`, so it cannot be among the `variables` too.")
-        given[name] = Role(key, f"set as `{key}`")
+        given[name] = Role(key, f"set as `{key}`", is_set=True)
 
     roles, values = {}, {}
     for name in columns:
         role, numbers = (given[name], None) if name in given else infer_role(reader, name)
         if listed is not None and name not in given:
-            role = Role("excluded", "not in `variables`") if role.role == "variable" else replace(role, doubt="")
+            unlisted = Role("excluded", "not in `variables`", is_set=True)
+            role = unlisted if role.role == "variable" else replace(role, doubt="")
         roles[name] = role
         if role.role == "variable":
             values[name] = reader.variable(name, numbers)

@@ -33,11 +33,7 @@ class Role:
     role: str  # variable, group, id, block, identifier, constant, text, date, empty or excluded
     reason: str
     doubt: str = ""  # what the user should check, as a sentence about the column
-
-    @property
-    def is_set(self) -> bool:
-        """Whether a setting gave the role. Its reason then names the setting."""
-        return "`" in self.reason
+    is_set: bool = False  # by a setting, not inferred
 
 
 NAMED_ID = Role("identifier", "named like an ID")
