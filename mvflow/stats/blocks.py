@@ -23,6 +23,10 @@ Result = TypeVar("Result")
 _this_thread = threading.local()
 _blas = cache(ThreadpoolController)
 
+# Once it has freed an array this large, glibc reuses the memory of smaller ones. Until then it gives each block's
+# memory back to the system, and faulting it in again costs as much as the arithmetic.
+np.empty(16 * BLOCK_CELLS)
+
 
 def thread_count() -> int:
     """OMP_NUM_THREADS, which Snakemake sets to a rule's threads, or else every core that we may use."""
@@ -50,9 +54,9 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], cells: flo
         return list(pool.map(work, items))
 
 
-def spans(count: int, width: int, least: int = 64) -> list[slice]:
+def spans(count: int, width: float, least: int = 64) -> list[slice]:
     """Slices that cut `count` rows of `width` cells into blocks."""
-    step = max(BLOCK_CELLS // width, least)
+    step = max(int(BLOCK_CELLS / width), least)
     return [slice(start, start + step) for start in range(0, max(count, 1), step)]
 
 

@@ -28,6 +28,8 @@ from mvflow.stats.selection.steps import Roots, Step
 
 # Taking a residual from a squared distance beyond this leaves too few digits, so the candidate is refitted.
 SAFE_DISTANCE = 1e9
+# A task makes many short NumPy calls. On a single block, threads would spend their time on handing over the GIL.
+BLOCKS_PER_TASK = 3
 
 # Some of one group's rows, as columns → the errors of each candidate, and whether its closed form was unsafe.
 BlockCount = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -56,7 +58,8 @@ class GaussianCounter(RefitCounter):
             fits &= step.invertible(df, np.abs(roots.means).max(axis=0)[None] if self.pooled else roots.means)
             for j in np.flatnonzero(test.counts).tolist():
                 count = (self._pooled_count if self.pooled else self._separate_count)(step, roots, df, j)
-                tasks += [(j, count, test.members[j][span]) for span in spans(test.counts[j], width, least=16)]
+                parts = spans(test.counts[j], width / BLOCKS_PER_TASK, least=16)
+                tasks += [(j, count, test.members[j][span]) for span in parts]
         x = self.sample.table.x
         cells = len(self.sample.rows) * width / len(tasks) * 8  # threads pay only when each task is large
         counted = in_threads(lambda task: task[1](take_rows(x, task[2]).T), tasks, cells)
