@@ -88,7 +88,8 @@ def large() -> bool:
     header("job", *(f"{rows:,} × 20" for rows in jobs), "peak ÷ the 160 MB matrix")
     for stage, largest in jobs[1_000_000].items():
         cells = [f"{duration(job[stage]['s'])}, {job[stage]['max_rss']:.0f} MB" for job in jobs.values()]
-        line(stage, *cells, f"{(largest['max_rss'] - jobs[200][stage]['max_rss']) * 2**20 / 160e6:.1f}×")
+        above_start_up = max(largest["max_rss"] - jobs[200][stage]["max_rss"], 0)
+        line(stage, *cells, f"{above_start_up * 2**20 / 160e6:.1f}×")
     line("whole run", *map(duration, totals.values()), "")
     return True
 

@@ -1,6 +1,7 @@
 """Classical and robust principal components."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +19,26 @@ ADVISED_ROWS = {"classical": 10, "robust": 20}
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     data = load_inputs(inputs)
-    table, fits = data.sample.table, {}
-    with out.attempt("classical PCA"):
-        fits["classical"] = fit_pca(table, None, "classical", settings["scale"])
-    with out.attempt("robust PCA"):
-        support = np.sort(data.stored.support(data.estimator).rows)
-        fits["robust"] = fit_pca(table, support, data.estimator, settings["scale"])
-    for name, fit in fits.items():
-        _write(data, name, fit, settings["threshold"], out)
-        out.advise(name, too_few_rows(len(table.x), len(table.names), ADVISED_ROWS[name], f"{name.capitalize()} PCA"))
+    table, fits, scores = data.sample.table, {}, {}
+    for name, advised_rows in ADVISED_ROWS.items():
+        with out.attempt(f"{name} PCA"):
+            fit = _fit(data, name, settings["scale"])
+            _write(data, name, fit, settings["threshold"], out)
+            out.advise(name, too_few_rows(*table.x.shape, advised_rows, f"{name.capitalize()} PCA"))
+            scores[name] = _plotted_scores(fit)
+            fit = fits[name] = replace(fit, scores=fit.scores.iloc[:0].copy())  # they are as large as the table
     if len(fits) == 2:
         _write_agreement(fits["classical"], fits["robust"], out)
     if fits:
-        _draw(data, fits, settings["threshold"], out)
+        out.figure("scree", scree_plot({name: fit.sdev for name, fit in fits.items()}, settings["threshold"]))
+        out.figure("loadings", loadings_plot({name: fit.rotation for name, fit in fits.items()}))
+        out.figure("scores", scores_plot(scores, data.clean.groups))
+
+
+def _fit(data: Inputs, name: str, scale: bool) -> PCA:
+    if name == "classical":
+        return fit_pca(data.sample.table, None, "classical", scale)
+    return fit_pca(data.sample.table, np.sort(data.stored.support(data.estimator).rows), data.estimator, scale)
 
 
 def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) -> None:
@@ -60,11 +68,6 @@ def _write_agreement(classical: PCA, robust: PCA, out: Results) -> None:
         out.details["eigenvalue_correlation"] = np.corrcoef(eigenvalues)[0, 1]
 
 
-def _draw(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) -> None:
-    out.figure("scree", scree_plot({name: fit.sdev for name, fit in fits.items()}, threshold))
-    out.figure("loadings", loadings_plot({name: fit.rotation for name, fit in fits.items()}))
-    scores = {}
-    for name, fit in fits.items():
-        titles = [f"{component} ({share:.0%})" for component, share in fit.importance.iloc[1, :2].items()]
-        scores[name] = fit.scores.iloc[:, :2].set_axis(titles, axis=1)
-    out.figure("scores", scores_plot(scores, data.clean.groups))
+def _plotted_scores(fit: PCA) -> pd.DataFrame:
+    titles = [f"{component} ({share:.0%})" for component, share in fit.importance.iloc[1, :2].items()]
+    return fit.scores.iloc[:, :2].set_axis(titles, axis=1).copy()
