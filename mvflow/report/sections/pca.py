@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from textwrap import shorten
 from typing import Any
 
 from mvflow.phrases import listed
 from mvflow.report.parts import Cell, Paragraph, Part, Table, numbers, picture, side_by_side, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import ABSENT, FITS, capital, clip, fixed, level, percent
+from mvflow.report.words import ABSENT, FITS, capital, fixed, level, percent
 
 TITLE = "Principal components"
 
@@ -39,15 +40,15 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         stage,
         "loadings",
         "Loadings of the first components",
-        "Read a component from its long bars. Classical and robust bars that mirror each other agree, since "
-        "the overall sign means nothing.",
+        "Read a component from its long bars. Its overall sign means nothing"
+        + (", so classical and robust bars that mirror each other agree." if len(fits) == 2 else "."),
     )
     yield _readings(stage, min(max(fit["components"] for fit in fits.values()), 6))
     yield from picture(
         stage,
         "scores",
         "Scores",
-        "Both fits score all rows, flagged or not. Each axis gives its component's share of the variance.",
+        "Every row has scores, outlier or not. Each axis gives its component's share of the variance.",
     )
     yield from side_by_side(
         "Correlations of the variables with the components",
@@ -109,4 +110,4 @@ def _readings(stage: Stage, count: int) -> Table:
 
 def _signed(row: dict[str, str]) -> list[str]:
     sides = {"+": row["positive"], "−": row["negative"]}
-    return [f"{sign} {clip(variables, 160)}" for sign, variables in sides.items() if variables]
+    return [f"{sign} {shorten(variables, 160, placeholder=' …')}" for sign, variables in sides.items() if variables]
