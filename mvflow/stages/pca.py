@@ -24,7 +24,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         with out.attempt(f"{name} PCA"):
             fit = _fit(data, name, settings["scale"])
             _write(data, name, fit, settings["threshold"], out)
-            out.advise(name, too_few_rows(*table.x.shape, advised_rows, f"{name.capitalize()} PCA"))
+            out.advise(name, too_few_rows(len(table.x), len(table.names), advised_rows, f"{name.capitalize()} PCA"))
             scores[name] = _plotted_scores(fit)
             fit = fits[name] = replace(fit, scores=fit.scores.iloc[:0].copy())  # they are as large as the table
     if len(fits) == 2:
