@@ -20,26 +20,26 @@ properties:
           description: The table. A relative path starts at the config file's folder.
           type: string
           minLength: 1
-        sheet:
+        sheet: &sheet
           description: The sheet of a workbook.
           type: [string, "null"]
           default: null
-        header:
+        header: &header
           description: The line that holds the column names, or 0 if none does. Found for you if null.
           type: [integer, "null"]
           default: null
           minimum: 0
-        separator:
+        separator: &separator
           description: What separates fields, as one character, `tab` or `space`. Found for you if null.
           type: [string, "null"]
           default: null
           minLength: 1
-        decimal:
+        decimal: &decimal
           description: The decimal mark. Found for you if null.
           type: [string, "null"]
           default: null
           enum: [".", ",", null]
-        encoding:
+        encoding: &encoding
           description: The encoding of a text file, such as `cp1251`. Found for you if null.
           type: [string, "null"]
           default: null
@@ -71,10 +71,14 @@ properties:
           default: []
           items: *column
         missing:
-          description: Codes that stand for a missing value, such as -999. With `[]`, NA is a label.
-          type: [array, "null"]
+          description: >-
+            Codes that stand for a missing value, as in `[-999]`, or by column, as in `{insulin: [0]}`.
+            With `[]`, NA is a label.
+          type: [array, object, "null"]
           default: null
           items: {type: string}
+          propertyNames: *column
+          additionalProperties: {type: array, items: {type: string}}
         transforms:
           description: "A transform by column, as in `{mass: log}`."
           type: object
@@ -97,6 +101,14 @@ properties:
           default: 1
           minimum: 0
 
+        new_reading:
+          description: >-
+            How to read `new_data`. The training table's `encoding` holds unless one is given here, and its decimal
+            mark holds where the new rows show none.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties: {sheet: *sheet, header: *header, separator: *separator, decimal: *decimal, encoding: *encoding}
         robust:
           description: Robust centre and covariance of each group, and the outliers.
           type: object

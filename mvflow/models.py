@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from mvflow.stats.discriminant.methods import make_method, rule_class
 from mvflow.stats.regions import Region, group_region
 from mvflow.stats.sample import Labels, Sample, as_sample
 from mvflow.stats.scatter import Scatter
+from mvflow.tables.source import Source
 from mvflow.tables.transforms import apply_transforms
 
 FORMAT = 1
@@ -28,8 +29,7 @@ class Model:
     rule: Rule
     regions: list[Region | None] = field(default_factory=list, repr=False)  # each group's jackknife region
     transforms: Mapping[str, str] = field(default_factory=dict)
-    id_column: str | None = None
-    missing: list[str] | None = None  # the training table's missing-value codes
+    source: Source = field(default_factory=Source, repr=False)
 
     @property
     def variables(self) -> list[Any]:
@@ -58,8 +58,7 @@ class Model:
         """`classify` for a table in any format that mvflow reads. `options` are reading settings, such as `sheet`."""
         from mvflow.tables.new_rows import read_new_rows
 
-        options = {"id_column": self.id_column, "missing": self.missing, **options}
-        return self.classify(read_new_rows(path, self.variables, **options))
+        return self.classify(read_new_rows(path, self.variables, self.source, **options))
 
     def _outside(self, rows: pd.DataFrame) -> pd.Series:
         """Missing where the answer depends on a group that has no region."""
@@ -113,8 +112,7 @@ def save_model(model: Model | Rule, path: str | Path) -> None:
         "positive": method.positive,
         "variables": model.variables,
         "transforms": model.transforms,
-        "id": model.id_column,
-        "missing": model.missing,
+        "source": asdict(model.source),
         "fit": {f.name: getattr(rule, f.name) for f in fields(rule) if f.name not in ("method", "variables")},
         "regions": [r and {"alpha": r.alpha, "cutoff": r.cutoff, "scatter": r.scatter} for r in model.regions],
     }
@@ -137,7 +135,7 @@ def load_model(path: str | Path) -> Model:
             r and Region(variables, from_json(r["scatter"]), "jackknife", r["alpha"], r["cutoff"])
             for r in content["regions"]
         ]
-        return Model(rule, regions, content["transforms"], content["id"], content["missing"])
+        return Model(rule, regions, content["transforms"], Source(**content["source"]))
     except InputError:
         raise
     except OSError as error:

@@ -103,9 +103,10 @@ def _errors(summary: Summary) -> Iterator[str]:
             f"{ERRORS[scheme].format(folds=about[rules[0]]['folds'])}, with {priors_name(usual)}: {', '.join(overall)}"
         )
         sentence += f", against a baseline of {percent(baseline)}."
-        if poor := [rule_name(rule) for rule in rules if rates[rule][scheme] >= baseline]:
-            sentence += f" Always choosing the largest group errs no more often than {listed(poor)}"
-            sentence += "; `priors: proportional` aims at the fewest errors." if usual == "equal" else "."
+        if poor := [rule for rule in rules if rates[rule][scheme] >= baseline]:
+            sentence += f" Always choosing the largest group errs no more often than {listed(map(rule_name, poor))}"
+            has_remedy = any(priors[rule] == "equal" for rule in poor)
+            sentence += "; `priors: proportional` aims at the fewest errors." if has_remedy else "."
         weighted = {rule: about[rule]["weighted"][scheme] for rule in rules if priors[rule] != "sample proportions"}
         own = max((about[rule]["baseline"] for rule in weighted), default=baseline)
         if max([abs(own - baseline), *(abs(rate - rates[rule][scheme]) for rule, rate in weighted.items())]) > CLOSE:

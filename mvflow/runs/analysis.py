@@ -14,10 +14,12 @@ ON_REQUEST = ("coverage", "parity")
 BORROWED = {
     "robust": ["seed"],
     "regions": ["seed"],
-    "discriminant": ["seed", "regions.alpha"],
+    "discriminant": ["seed", "regions.alpha", "encoding", "new_reading"],
     "selection": [
         "seed",
         "regions.alpha",
+        "encoding",
+        "new_reading",
         "discriminant.priors",
         "discriminant.variables",
         "discriminant.folds",
@@ -57,7 +59,7 @@ def reported_stages(analysis: Analysis) -> list[str]:
 
 def stage_settings(stage: str, name: str, analysis: Analysis) -> dict[str, Any]:
     if stage == "clean":
-        others = (*STAGES, *FILE_KEYS, "seed")
+        others = (*STAGES, *FILE_KEYS, "new_reading", "seed")
         return {key: analysis[key] for key in analysis_schema()["properties"] if key not in others}
     if stage == "report":
         # Bare file names, so that the report is the same in any folder.

@@ -1,5 +1,6 @@
 """What the discriminant and selection stages both do with a fitted rule."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from mvflow.errors import InputError
 from mvflow.models import Model, jackknife_regions, save_model
 from mvflow.stages.inputs import Inputs
-from mvflow.stages.results import Results, read_record
+from mvflow.stages.results import Results
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.names import ROBUST
 from mvflow.stats.sample import Sample
@@ -45,21 +47,38 @@ def publish(
     sample: Sample,
     data: Inputs,
     inputs: Mapping[str, Path],
-    alpha: float,
+    settings: Mapping[str, Any],
     out: Results,
 ) -> Model:
     """Save the rule, write its tables, and classify the unlabelled and new rows. Returns it for clean rows."""
     transforms = {column: how for column, how in data.clean.transforms.items() if column in rule.variables}
-    id_column = read_record(inputs["clean"])["details"]["id"]
-    model = Model(rule, jackknife_regions(sample, alpha), transforms, id_column, data.clean.missing)
+    model = Model(rule, jackknife_regions(sample, settings["alpha"]), transforms, data.clean.source)
     save_model(model, out.path(f"models/{name}.json"))
     for table_name, table in rule.tables().items():
         out.table(f"{name}/{table_name}", table)
     for remark in rule.remarks():
         out.note("info", name, remark)
     if "new_data" in inputs:
-        out.table(f"{name}/new_data", model.classify_file(inputs["new_data"]))
+        out.table(f"{name}/new_data", _classify_new(model, inputs["new_data"], settings, out))
     model = replace(model, transforms={})
     if len(data.clean.unlabelled):
         out.table(f"{name}/unlabelled", model.classify(data.clean.unlabelled))
     return model
+
+
+def _classify_new(model: Model, path: Path, settings: Mapping[str, Any], out: Results) -> pd.DataFrame:
+    def say(message: str) -> None:
+        message = _for_new_rows(message)  # every rule reads the file again, and once is enough to say it
+        if out.stage == "discriminant" and all(note["message"] != message for note in out.notes):
+            out.note("advice", "New rows", message)
+
+    options = settings["new_reading"] | {"encoding": settings["new_reading"]["encoding"] or settings["encoding"]}
+    try:
+        return model.classify_file(path, say=say, **options)
+    except InputError as error:
+        raise InputError(f"In 'new_data': {_for_new_rows(str(error))}") from None
+
+
+def _for_new_rows(message: str) -> str:
+    """The reader's message, naming the settings that apply to new rows."""
+    return re.sub("`(?=(sheet|header|separator|decimal|encoding)[`:])", "`new_reading.", message)

@@ -53,7 +53,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     with path.open("rb") as file:
         out.details["input"] = {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
     out.details |= {
-        "id": None if table.x.index.dtype.kind == "i" else table.x.index.name,
+        "id": table.source.id,
         "group": None if table.groups is None else table.groups.name,
         "block": None if table.blocks is None else table.blocks.name,
         "transforms": table.transforms,

@@ -42,7 +42,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     folds = Scheme("kfold", settings["folds"]).count(sample)
     for name, rule in rules.items():
         log.info("writing the results of %s", name)
-        model = publish(name, rule, sample, data, inputs, settings["alpha"], out)
+        model = publish(name, rule, sample, data, inputs, settings, out)
         predictions = model.classify(data.clean.x).drop(columns="incomplete")
         for (of, scheme), error in errors.items():
             if of == name and scheme != "apparent":

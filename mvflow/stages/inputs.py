@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mvflow.errors import InputError
 from mvflow.models import from_json
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results, read_record
@@ -29,7 +30,16 @@ class Inputs:
 
     def positions(self, variables: Iterable[str]) -> list[int]:
         names = self.sample.table.names.tolist()
-        return self.sample.table.positions(find_column(name, names) for name in variables)
+        found = []
+        for name in variables:
+            try:
+                found.append(find_column(name, names))
+            except InputError:  # the column was found in the file before any job
+                raise InputError(
+                    f"A setting names '{name}', which is not one of the variables: {quoted(names)}. "
+                    "clean/columns.csv gives each column's role; `variables` and `exclude` change it."
+                ) from None
+        return self.sample.table.positions(found)
 
     def subset(self, variables: Iterable[str] | None) -> Sample:
         return self.sample.columns(self.positions(variables)) if variables else self.sample

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.report.figures.selection import frequency_plot, paths_plot
 from mvflow.report.words import rule_phrase, search_name
@@ -23,6 +24,8 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     data = load_inputs(inputs)
     force = data.sample.table.names[data.positions(settings["force"])].tolist()
     sample = data.subset(settings["variables"])
+    if absent := [name for name in force if name not in sample.table.names]:
+        raise InputError(f"`selection.force` has {quoted(absent)}, which `discriminant.variables` lacks. Add it there.")
     samples = dict.fromkeys(settings["directions"], sample)
     if "backward" in samples:  # forced variables go first, so that another is the redundant one
         ordered = sample.columns(sample.table.positions([*force, *sample.table.names]))
@@ -37,7 +40,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
                 plan = make_plan(sample, rule, direction, force=force, **arguments)
                 selection = run_selection(plan, sample)
                 chosen = sample.columns(sample.table.positions(selection.selected))
-                publish("_".join(key), plan.method.fit(chosen), chosen, data, inputs, settings["alpha"], out)
+                publish("_".join(key), plan.method.fit(chosen), chosen, data, inputs, settings, out)
                 selections[key] = selection
                 _note_ineligible(selection, subject, out)
                 if settings["nested"]:

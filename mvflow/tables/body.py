@@ -12,12 +12,10 @@ from mvflow.errors import InputError
 from mvflow.tables.columns import INVISIBLE
 from mvflow.tables.layout import Layout, Row, is_comment, is_words, skipped_note
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
+from mvflow.tables.summaries import AVERAGE, SPREAD, TOTAL
 
 FOOTER_ROWS = 30
 BATCH_CELLS = 1_000_000
-TOTAL = re.compile("(?i)((grand )?totals?|sum|summe|gesamt):?")
-AVERAGE = re.compile("(?i)(means?|averages?|avg|mittelwert|moyenne|median):?")
-SPREAD = re.compile("(?i)(sd|std|st[.]? ?dev|se|min|max|n|count):?")  # alone, these can be names
 
 
 def from_rows(rows: Iterable[Row], layout: Layout, separator: str | None = None) -> RawTable:
@@ -122,7 +120,8 @@ def _footer(columns: Sequence[pa.ChunkedArray], keep: np.ndarray, filled: np.nda
         is_sentence = filled[row] < len(columns) and re.search(r"[:*`(]|\s.*\s|^[-=_]{3}", first)
         passed.insert(0, row)
         is_remark = is_words(cells) and filled[row] <= max(len(columns) // 2, 1)
-        if is_summary or (is_remark and (is_sentence or not keep[row - 1])):
+        is_count = bool(footer) and first.casefold() == "count"  # pandas' describe() has it above the mean
+        if is_summary or is_count or (is_remark and (is_sentence or not keep[row - 1])):
             footer = list(passed)
         elif not SPREAD.fullmatch(first):
             break

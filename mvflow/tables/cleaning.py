@@ -13,13 +13,16 @@ from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.stats.limits import MAX_VARIABLES
 from mvflow.stats.scatter import is_constant
-from mvflow.tables.columns import find_column, find_columns
+from mvflow.tables.columns import find_column, find_columns, lookalikes
 from mvflow.tables.gaps import Gaps
 from mvflow.tables.labels import as_text, read_groups, read_labels, row_index
+from mvflow.tables.missing import with_exact_names
 from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable
 from mvflow.tables.roles import NAMED_ID, SUBJECTS, Role, choose_id, infer_role, numbers_subjects
+from mvflow.tables.source import Source
 from mvflow.tables.store import CleanTable
+from mvflow.tables.summaries import check_for_summaries
 from mvflow.tables.transforms import transformed
 
 
@@ -38,7 +41,7 @@ class Cleaned:
 
 def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     """`settings` are the clean stage's. The variables are taken out of `raw`, to free their memory."""
-    missing = settings.get("missing")
+    missing = with_exact_names(settings.get("missing"), raw)
     named = {
         key: find_column(settings[key], raw.columns)
         for key in ("id", "block", "group")
@@ -53,17 +56,21 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
             doubts += notes
     groups = labels.get("group")
 
-    roles, values = _assign_roles(NumberReader(raw, missing, settings.get("decimal")), named, settings)
+    reader = NumberReader(raw, missing, settings.get("decimal"))
+    roles, values = _assign_roles(reader, named, settings)
     if groups is not None and settings.get("variables") is None:
-        for name in [name for name, column in values.items() if numbers_subjects(column, groups.codes)]:
+        for name in [
+            name for name in values if numbers_subjects(values[name], groups.codes, reader.coded_values(name))
+        ]:
             roles[name] = SUBJECTS
             del values[name]
     id_column = named.get("id") or choose_id(raw, roles)
     if id_column and "id" not in named:
         roles[id_column] = Role("id", roles[id_column].reason)
     index = row_index(raw, id_column)
+    source = Source(id_column, named.get("group"), missing, reader.notable_decimal, reader.units, lookalikes(roles))
     repeating = _repeating_id(raw, roles) if "block" not in named else None
-    _check_for_totals(raw, values)
+    check_for_summaries(raw, values)
     for name in values:
         del raw.columns[name]
     pa.default_memory_pool().release_unused()
@@ -86,8 +93,7 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
         key: pd.Series(column[used].remove_unused_categories(), x.index, name=named[key])
         for key, column in labels.items()
     }
-    codes = None if missing is None else [str(code) for code in missing]
-    table = CleanTable(x, kept.get("group"), kept.get("block"), spare, transforms, codes)
+    table = CleanTable(x, kept.get("group"), kept.get("block"), spare, transforms, source)
     return Cleaned(table, roles, index, groups, gaps, doubts, repeating)
 
 
@@ -130,14 +136,6 @@ def _repeating_id(raw: RawTable, roles: Mapping[str, Role]) -> str | None:
             if 1 < pc.count_distinct(ids).as_py() < len(ids):
                 return name
     return None
-
-
-def _check_for_totals(raw: RawTable, values: Mapping[str, np.ndarray]) -> None:
-    """A spreadsheet's row of sums, with no word to mark it, would pass for one huge case."""
-    if len(raw) < 6 or not values:
-        return
-    if all(column[-1] and np.isclose(column[-1], np.nansum(column[:-1]), 1e-6, 0) for column in values.values()):
-        raise InputError(f"The last row, {raw.where(len(raw) - 1)}, is the sum of the others. Delete it.")
 
 
 def _named_transforms(transforms: Mapping[str, str], roles: Mapping[str, Role]) -> dict[str, str]:
@@ -206,6 +204,6 @@ def _nothing_to_analyse(roles: Mapping[str, Role]) -> str:
     columns = quoted([f"{name}: {role.reason}" for name, role in roles.items()])
     return (
         f"No column is a numeric variable that varies. The columns are {columns}. If they were split or "
-        "named wrongly, set `separator` or `header`. Columns of yes and no, or true and false, count as 1 and 0 "
-        "if listed in `variables`; other categories cannot be analysed."
+        "named wrongly, set `separator` or `header`. A column of categories is used if it is listed in "
+        "`variables`, and they are numbers, yes and no, or true and false."
     )

@@ -22,10 +22,7 @@ def find_column(name: object, columns: Iterable[str]) -> str:
 
 def find_columns(names: Iterable[object], columns: Iterable[str]) -> list[str]:
     listed = list(columns)
-    spellings: dict[str, list[str]] = {}
-    for column in listed:
-        spellings.setdefault(tidy(column).casefold(), []).append(column)
-    found = []
+    spellings, found = _by_spelling(listed), []
     for name in map(tidy, names):
         alike = spellings.get(name.casefold())
         if not alike:
@@ -34,3 +31,15 @@ def find_columns(names: Iterable[object], columns: Iterable[str]) -> list[str]:
             raise InputError(f"'{name}' could be the column {quoted(alike)}. Type the exact name.")
         found.append(name if name in alike else alike[0])
     return found
+
+
+def lookalikes(columns: Iterable[str]) -> list[str]:
+    """The columns whose names differ from another's only in case."""
+    return [column for alike in _by_spelling(columns).values() if len(alike) > 1 for column in alike]
+
+
+def _by_spelling(columns: Iterable[str]) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for column in columns:
+        spellings.setdefault(tidy(column).casefold(), []).append(column)
+    return spellings

@@ -78,20 +78,21 @@ def read_statistical(path: Path, options: ReadOptions) -> RawTable:
         read = pyreadstat.read_xport if suffix == ".xpt" else pyreadstat.read_sas7bdat
         return _from_frame(read(path, encoding=options.encoding)[0])
     read_labelled = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
-    return _from_frame(read_labelled(path, encoding=options.encoding, apply_value_formats=True)[0])
+    frame, about = read_labelled(path, encoding=options.encoding, apply_value_formats=True)
+    table = _from_frame(frame)
+    for name, labels in about.variable_value_labels.items():
+        table.value_labels[tidy(name)] = {str(code).removesuffix(".0"): tidy(label) for code, label in labels.items()}
+    return table
 
 
 def read_rds(path: Path, options: ReadOptions) -> RawTable:
     import pandas as pd
     import rdata
 
-    def as_text(unit: str) -> Any:
-        return lambda values, attributes: pd.to_datetime(values, unit=unit).astype(str).array
+    from mvflow.tables.r_classes import CONSTRUCTORS
 
-    constructors = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": as_text("D"), "POSIXct": as_text("s")}
-    del constructors["ts"]  # a series' own index would not match the rows' labels
     with warnings.catch_warnings(action="ignore"):  # about classes that add nothing, such as a tibble's
-        content = rdata.read_rds(path, constructor_dict=constructors, default_encoding=options.encoding or "utf-8")
+        content = rdata.read_rds(path, constructor_dict=CONSTRUCTORS, default_encoding=options.encoding or "utf-8")
     if getattr(content, "ndim", None) != 2:
         raise InputError("It holds no data frame or matrix. Save one with saveRDS(as.data.frame(x), file).")
     frame = content.to_pandas() if hasattr(content, "to_pandas") else pd.DataFrame(content)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -16,12 +16,15 @@ from mvflow.phrases import quoted
 from mvflow.stats.labels import sorted_labels
 from mvflow.stats.limits import MAX_GROUPS
 from mvflow.tables.columns import tidy
+from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import GAPS
 
 WORDS_FOR_GAPS = {"NA", "na", "N/A", "n/a", "NULL", "null", "NAN", "nan"}  # each is somebody's label too
 ANOTHER_GROUP = "Set `group` to a column of labels, or cut this one into a few classes first."
+BY_COLUMN = "To say which columns a code is for, give `missing` by column, as in {mass: [0]}."
 SUBTOTAL = re.compile("(?i)(?:sub)?total|mean|(.+) (?:total|average|mean)")  # spreadsheets write "setosa Total"
+WHOLE = re.compile("-?[0-9]+")
 NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
@@ -44,20 +47,25 @@ def row_index(table: RawTable, id_column: str | None) -> pd.Index:
 
 
 def read_labels(
-    table: RawTable, name: str, missing: Sequence[object] | None, label_case: str | None
+    table: RawTable, name: str, missing: Missing, label_case: str | None
 ) -> tuple[pd.Categorical, list[str]]:
     """A column's labels, NaN where a row has none, and a note on each doubtful one."""
     encoded = as_text(table.columns[name]).combine_chunks().dictionary_encode()
     codes = encoded.indices.to_numpy()
     spellings = [tidy(label) for label in encoded.dictionary.to_pylist()]
+    listed = codes_in(table, name, missing)
+    if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in set(spellings) - GAPS - set(listed or [])):
+        spellings = [re.sub("[.,]0+$", "", label) for label in spellings]  # pandas writes 1.0 beside a gap
     counts: Counter[str] = Counter()
     for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
         counts[spelling] += count
 
-    gaps, notes = _gaps(table, name, counts, missing)
+    gaps, notes = _gaps(table, name, counts, listed)
+    if not isinstance(missing, Mapping):
+        for code in [code for code in listed or [] if code in counts and _is_among_labels(code, counts.keys() - gaps)]:
+            gaps.discard(code)
+            notes.append(f"In column '{name}', '{code}' was taken for a label, though `missing` lists it. {BY_COLUMN}")
     meaning = {spelling: spelling for spelling in counts if spelling not in gaps}
-    if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in meaning):
-        meaning = {label: re.sub("[.,].*", "", label) for label in meaning}  # pandas writes 1.0 beside a gap
     if label_case != "keep":
         meaning |= _case_variants(name, [label for label, _ in counts.most_common() if label in meaning], label_case)
     labels = sorted_labels(set(meaning.values()))
@@ -67,7 +75,7 @@ def read_labels(
 
 
 def read_groups(
-    table: RawTable, name: str, missing: Sequence[object] | None, label_case: str | None
+    table: RawTable, name: str, missing: Missing, label_case: str | None
 ) -> tuple[pd.Categorical, list[str]]:
     """As `read_labels`, but refuse a column that cannot be the group: a measurement, an ID, or an empty one."""
     if (count := pc.count_distinct(table.columns[name]).as_py()) > 2 * MAX_GROUPS:  # before the work on each label
@@ -78,6 +86,8 @@ def read_groups(
         raise InputError(f"The group column '{name}' has no labels. Set `group` to another column.")
     if len(sizes) > MAX_GROUPS:
         raise _too_many(name, len(sizes))
+    if len(sizes) > 2 and (doubtful := groups.categories.intersection(codes_in(table, name, missing) or [])).size:
+        raise InputError(f"In the group column '{name}', {quoted(doubtful)} could be a group or a gap. {BY_COLUMN}")
     for label, size in zip(groups.categories, sizes, strict=True):
         found = SUBTOTAL.fullmatch(label)
         if found and size <= len(sizes) and (not found[1] or found[1] in groups.categories):
@@ -106,11 +116,16 @@ def _too_many(name: str, count: int) -> InputError:
     )
 
 
-def _gaps(
-    table: RawTable, name: str, counts: Counter[str], missing: Sequence[object] | None
-) -> tuple[set[str], list[str]]:
+def _is_among_labels(code: str, labels: set[str]) -> bool:
+    """Whether a code that is meant for the variables is also a label here: the 0 of 0 and 1, or subject 99."""
+    if not all(map(WHOLE.fullmatch, [code, *labels])):
+        return False
+    return len(labels) == 1 or (int(code) >= 0 and any(abs(int(label) - int(code)) == 1 for label in labels))
+
+
+def _gaps(table: RawTable, name: str, counts: Counter[str], missing: list[str] | None) -> tuple[set[str], list[str]]:
     """The spellings that stand for no label. NA can be North America; None is always a label."""
-    gaps = set(GAPS - WORDS_FOR_GAPS - {"None"}) | {tidy(code) for code in missing or []}
+    gaps = set(GAPS - WORDS_FOR_GAPS - {"None"}) | set(missing or [])
     doubtful = sorted(WORDS_FOR_GAPS.intersection(counts) - gaps)
     others = [label for label in counts if label not in gaps and label not in doubtful]
     if all(map(NUMBER.fullmatch, others)) and missing != []:

@@ -1,10 +1,9 @@
 """Turning a column's text into numbers, in whichever locale it was written."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.stats.data import LARGEST_VALUE
-from mvflow.tables.columns import tidy
+from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
 
@@ -36,18 +35,30 @@ class Numbers:
 class NumberReader:
     """Reads the columns of one table. What one column leaves open, the others may settle."""
 
-    def __init__(self, table: RawTable, missing: Iterable[object] | None, decimal: str | None = None) -> None:
-        self.table = table
+    def __init__(
+        self, table: RawTable, missing: Missing, decimal: str | None = None, usual_decimal: str | None = None
+    ) -> None:
+        """`decimal` overrides what the table shows. `usual_decimal` holds only where it shows nothing."""
+        self.table, self.missing = table, missing
+        if usual_decimal and not decimal and not self._table_marks and table.separator != usual_decimal:
+            decimal = usual_decimal
         self.decimal = decimal
-        codes = [tidy(code) for code in missing or []]
-        self.gaps = pa.array(sorted(GAPS.union(codes)))
-        self.coded_values = [float(code) for code in codes if re.fullmatch(CODED_VALUE, code)]
+        self.units: dict[str, str] = {}  # of the variables read so far
+
+    @property
+    def notable_decimal(self) -> str | None:
+        """The decimal mark, if it is set or is not the point."""
+        return self.decimal or ("," if self._table_marks == [","] else None)
+
+    def coded_values(self, name: str) -> list[float]:
+        codes = codes_in(self.table, name, self.missing) or []
+        return [float(code) for code in codes if re.fullmatch(CODED_VALUE, code)]
 
     def read(self, name: str) -> Numbers:
         cells = self.table.columns[name]
         unit, undecided = "", None
         if cells.type == pa.string():
-            cells = self.without_gaps(cells)
+            cells = _without_gaps(cells, codes_in(self.table, name, self.missing) or [])
             numbers, unit, undecided = self._parse(name, cells)
         else:
             numbers = cells.cast(pa.float64(), safe=False)
@@ -55,8 +66,8 @@ class NumberReader:
         strays = ~(np.abs(values) < LARGEST_VALUE)
         if strays.any():
             strays &= np.asarray(cells.is_valid()) & (~np.isnan(values) | (cells.type == pa.string()))
-        if self.coded_values or strays.any():
-            coded = np.isin(values, self.coded_values)
+        if (codes := self.coded_values(name)) or strays.any():
+            coded = np.isin(values, codes)
             values = np.where(coded | strays, np.nan, values)
             strays &= ~coded
         return Numbers(values, np.flatnonzero(strays), unit, undecided)
@@ -65,6 +76,8 @@ class NumberReader:
         """A column that must be numbers. True and false, or yes and no, count as 1 and 0."""
         numbers = numbers or self.read(name)
         cells = self.table.columns[name]
+        if numbers.unit:
+            self.units[name] = numbers.unit
         if numbers.undecided is not None:
             value = cells[numbers.undecided].as_py()
             raise InputError(
@@ -90,10 +103,6 @@ class NumberReader:
             f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number."
             f"{others} Correct it, list it under `missing` if it marks a gap, or `exclude` the column."
         )
-
-    def without_gaps(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        gaps = pc.is_in(cells, self.gaps)
-        return pc.if_else(gaps, pa.scalar(None, pa.string()), cells) if pc.any(gaps).as_py() else cells
 
     def _parse(self, name: str, cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str, int | None]:
         if self._points_are_decimal:
@@ -132,7 +141,7 @@ class NumberReader:
         columns = list(self.table.columns.values())
         rows = min(SAMPLE_ROWS, 200_000 // len(columns) + 1)
         chunks = [chunk for column in columns if column.type == pa.string() for chunk in column[:rows].chunks]
-        votes = _votes(_in_ascii(pa.chunked_array([pa.concat_arrays(chunks)])))
+        votes = _votes(_in_ascii(pa.chunked_array([pa.chunked_array(chunks, pa.string()).combine_chunks()])))
         votes["."] += min(rows, len(self.table)) * sum(pa.types.is_floating(column.type) for column in columns)
         return [mark for mark, count in votes.items() if count > 0.05 * sum(votes.values())]
 
@@ -142,6 +151,16 @@ class NumberReader:
         if self.decimal:
             return self.decimal == "."
         return self._table_marks == ["."] if self.table.separator == ";" else "," not in self._table_marks
+
+
+def _without_gaps(cells: pa.ChunkedArray, codes: list[str]) -> pa.ChunkedArray:
+    gaps = pc.is_in(cells, _gap_texts(*codes))
+    return pc.if_else(gaps, pa.scalar(None, pa.string()), cells) if pc.any(gaps).as_py() else cells
+
+
+@cache  # a wide table asks for the same ones in every column
+def _gap_texts(*codes: str) -> pa.Array:
+    return pa.array(sorted(GAPS.union(codes)))
 
 
 def _votes(cells: pa.ChunkedArray) -> dict[str, int]:

@@ -33,6 +33,7 @@ class RawTable:
     lines: np.ndarray | None = None  # each row's line in the file, or its row in the sheet
     notes: list[str] = field(default_factory=list)  # what was assumed or skipped
     categories: set[str] = field(default_factory=set)  # columns that the file declares to be categories
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # by column and by the code they replaced
     separator: str | None = None
     bare_na: bool = False  # text is in quotes but NA never is, which is how R writes a gap
 

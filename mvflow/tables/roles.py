@@ -60,15 +60,21 @@ def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
     return role, numbers
 
 
-def numbers_subjects(values: np.ndarray, groups: np.ndarray) -> bool:
-    """Whether a column takes each of 1 to m, each in one group only, as subjects that are measured repeatedly do."""
+def numbers_subjects(values: np.ndarray, groups: np.ndarray, coded: list[float]) -> bool:
+    """Whether a column takes each of 1 to m, each in one group only, as subjects that are measured repeatedly do.
+
+    The `coded` values were read as gaps, so they may be absent.
+    """
+    if (gaps := np.isnan(values)).any() and not gaps.all():
+        values, groups = values[~gaps], groups[~gaps]
     last = values.max()
     if not (values.min() == 1 and max(MANY_ROWS, 3 * (groups.max() + 1)) <= last < len(values) and _is_whole(values)):
         return False
     subjects = values.astype(int) - 1
     group_of = np.full(int(last), -2)  # no subject has this code
     group_of[subjects] = groups
-    return bool(np.all(group_of > -2) and np.all(group_of[subjects] == groups))
+    absent = np.flatnonzero(group_of == -2) + 1
+    return bool(np.isin(absent, coded).all() and np.all(group_of[subjects] == groups))
 
 
 def choose_id(table: RawTable, roles: dict[str, Role]) -> str | None:
@@ -132,13 +138,14 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
 
 
 def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
-    values = numbers.values
-    if len(values) > 2 and values[0] in (0, 1) and np.all(np.diff(values) == 1):
+    rows = np.flatnonzero(~np.isnan(numbers.values))  # a counter's 99 is a gap where `missing` lists 99
+    values = numbers.values[rows]
+    if len(rows) > max(2, len(table) / 2) and values[0] - rows[0] in (0, 1) and not np.ptp(values - rows):
         return COUNTER
     if _is_padded(table.columns[name]):
         return PADDED
     is_first = name == next(column for column in table.columns if column.casefold() not in ROW_LABEL_NAMES)
-    if is_first and _is_whole(values) and np.all(np.diff(np.sort(values)) > 0):
+    if is_first and len(rows) > 0.9 * len(table) and _is_whole(values) and np.all(np.diff(np.sort(values)) > 0):
         is_count = np.all(np.diff(values) > 0) or (values.min() >= 0 and values.max() < 2 * len(values))
         # R's read.csv gives the row labels of write.csv the name X.
         is_row_labels = name == "X" and len(values) > MANY_ROWS and not {"Y", "y"} & table.columns.keys()

@@ -1,7 +1,7 @@
 """The clean table, and its files: what every later stage starts from."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
+from mvflow.tables.source import Source
 
 TABLE_FILE = "table.parquet"
 
@@ -20,7 +22,7 @@ class CleanTable:
     blocks: pd.Series | None
     unlabelled: pd.DataFrame  # complete rows with no group
     transforms: dict[str, str]
-    missing: list[str] | None
+    source: Source
 
 
 def save_clean(table: CleanTable, path: Path) -> None:
@@ -40,7 +42,7 @@ def save_clean(table: CleanTable, path: Path) -> None:
         "labels": {role: [column.name, column.cat.categories.tolist()] for role, column in labels.items()},
         "unlabelled": spare,
         "transforms": table.transforms,
-        "missing": table.missing,
+        "source": asdict(table.source),
     }
     names = ["(id)", *(f"({role})" for role in labels), *table.x.columns]
     content = pa.table(columns, names, metadata={"mvflow": json.dumps(about)})
@@ -71,5 +73,5 @@ def load_clean(folder: Path) -> CleanTable:
         labels.get("block"),
         pd.DataFrame(unlabelled.T, index[rows:], variables, copy=False),
         about["transforms"],
-        about["missing"],
+        Source(**about["source"]),
     )

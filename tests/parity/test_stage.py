@@ -12,6 +12,7 @@ import mvflow
 from mvflow.parity import checks, r
 from mvflow.stages import parity
 from mvflow.stages.results import Results
+from mvflow.tables.source import Source
 from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean
 from tests.datasets import EXAMPLES, from_r, load_xy, require_r
 from tests.parity.cases import mismatches
@@ -23,7 +24,7 @@ DEFAULTS = {"estimator": "rmvn", "alpha": 0.1, "scale": True, "x": [], "y": [], 
 def run_stage(tmp_path):
     def run(table, groups, **settings):
         labels = None if groups is None else groups.astype("category").rename("group")
-        save_clean(CleanTable(table, labels, None, table[:0], {}, None), tmp_path / TABLE_FILE)
+        save_clean(CleanTable(table, labels, None, table[:0], {}, Source()), tmp_path / TABLE_FILE)
         out = Results("parity", tmp_path)
         parity.run({"clean": tmp_path}, DEFAULTS | settings, out)
         return out, pd.read_csv(tmp_path / "differences.csv", index_col="fit")

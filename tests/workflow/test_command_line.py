@@ -117,6 +117,16 @@ def test_predict_and_the_new_data_setting_give_the_same_classes(new_rows):
     pd.testing.assert_frame_equal(stored, classes, atol=1e-12, rtol=0)
 
 
+def test_new_rows_have_their_own_reading_settings(new_rows):
+    with pd.ExcelWriter(new_rows / "book.xlsx") as book:
+        for name in ("birds", "new"):
+            pd.read_csv(new_rows / f"{name}.csv").to_excel(book, sheet_name=name, index=False)
+    command = ["run", "config.yaml", "discriminant", "--new-data", "book.xlsx"]
+    assert mvflow(*command, cwd=new_rows).count("Set `new_reading.sheet` for another") == 1
+    mvflow(*command, "--set", "new_reading.sheet=new", cwd=new_rows)
+    assert pd.read_csv(new_rows / "results/birds/discriminant/lda/new_data.csv")["id"].tolist() == [7, 8, 9]
+
+
 def test_predict_replaces_a_file_only_when_told_to_and_never_its_input(new_rows):
     command = ["predict", "results/birds/selection/models/qda_forward.json", "new.csv", "--out"]
     before = contents(new_rows)

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from mvflow import InputError
-from mvflow.tables.new_rows import read_new_rows
 from mvflow.tables.transforms import apply_transforms
 from tests.datasets import load
 
@@ -94,35 +93,3 @@ def test_users_text_is_stored_as_typed(run, table):
         "stage",
         "table",
     ]
-
-
-def test_new_rows_are_all_kept_and_matched_by_name(saved):
-    path = saved("New birds\n\nID;remark;RATIO;mass\n007;x;0,5;-999\n008;;1,25;3.750\n009;;;\n")
-    expected = pd.DataFrame(
-        {"mass": [np.nan, 3750, np.nan], "ratio": [0.5, 1.25, np.nan]},
-        pd.Index(["007", "008", "009"], name="ID"),
-    )
-    pd.testing.assert_frame_equal(read_new_rows(path, ["mass", "ratio"], missing=["-999"]), expected)
-
-
-def test_what_is_assumed_about_new_rows_is_said(saved, table, caplog):
-    assert len(read_new_rows(saved(table.to_csv(index=False) + "38,36375,9,Total\n"), ["mass"])) == 8
-    assert "Skipped line 10" in caplog.text
-    with pytest.raises(InputError, match="No column names were found"):
-        read_new_rows(saved(table.to_csv(index=False, header=False)), ["mass"])
-
-
-@pytest.mark.parametrize("row", ["1,2", "1,NA", "NA,NA", "2019,2020"])
-def test_one_new_row(saved, row):
-    new = read_new_rows(saved(f"a,b\n{row}\n"), ["a", "b"], id_column="tag")
-    assert np.array_equal(new, [[float(cell.replace("NA", "nan")) for cell in row.split(",")]], equal_nan=True)
-    assert (new.index.name, new.index.tolist()) == ("row", [1])
-
-
-@pytest.mark.parametrize(
-    ("variables", "message"),
-    [(["a", "c"], "no column 'c'"), (["a", "A"], "no column 'A'"), (["b"], "'x' in row 2")],
-)
-def test_new_rows_that_cannot_be_classified(saved, variables, message):
-    with pytest.raises(InputError, match=message):
-        read_new_rows(saved("a,b\n1,2\n3,x\n4,5\n"), variables)

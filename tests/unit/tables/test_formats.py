@@ -95,6 +95,28 @@ def test_tables_as_r_writes_them(run, tmp_path, writer):
     assert x.index[0] == "Mazda RX4"
 
 
+def test_matrices_large_integers_and_declared_gaps_in_an_rds_file(run, tmp_path):
+    r = require_r().r
+    frame = r("""local({
+        d <- data.frame(x = c(1.5, 2, 4, 9))
+        d$z <- scale(d$x, 1, 2)
+        d$m <- cbind(u = c(3, 1, 2, 8), v = c(5, 7, 6, 4))
+        bits <- writeBin(c(0L, 17L, 0L, 449L, 0L, 5L, 1L, 0L), raw(), endian = "big")
+        d$n <- structure(readBin(bits, "double", 4, endian = "big"), class = "integer64")
+        d$q <- structure(c(2, 99, 3, 7), na_values = 99, class = c("haven_labelled_spss", "haven_labelled"))
+        d
+    })""")
+    r["saveRDS"](frame, str(tmp_path / "table.rds"))
+    assert run(tmp_path / "table.rds").table.x.to_dict("list") == {
+        "x": [1.5, 4, 9],
+        "z": [0.25, 1.5, 4],
+        "m.u": [3, 2, 8],
+        "m.v": [5, 6, 4],
+        "n": [17, 5, 2**32],
+        "q": [2, 3, 7],
+    }
+
+
 def test_dates_and_factors_of_an_rds_file_are_no_variables(run, tmp_path):
     r = require_r().r
     frame = r("""data.frame(x = c(1.5, 2, 4), day = as.Date("2024-01-05") + c(0, NA, 9), dose = factor(c(5, 10, 5)),

@@ -17,6 +17,7 @@ analyses:
     label_case: null
     new_data: null
     seed: 1
+    new_reading: {sheet: null, header: null, separator: null, decimal: null, encoding: null}
     robust: {estimator: rmvn}
     regions: {enabled: true, alpha: 0.1, ellipse: null}
     pca: {enabled: true, scale: true, threshold: 0.9}

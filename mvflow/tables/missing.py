@@ -1,0 +1,23 @@
+"""The `missing` setting: codes that stand for a gap, in every column or by column."""
+
+from collections.abc import Mapping, Sequence
+
+from mvflow.tables.columns import find_columns, tidy
+from mvflow.tables.raw import RawTable
+
+Missing = Sequence[object] | Mapping[str, Sequence[object]] | None
+
+
+def with_exact_names(missing: Missing, table: RawTable) -> Missing:
+    if isinstance(missing, Mapping):
+        return dict(zip(find_columns(missing, table.columns), missing.values(), strict=True))
+    return missing
+
+
+def codes_in(table: RawTable, name: str, missing: Missing) -> list[str] | None:
+    """One column's codes, with the value labels that its file has put in their place. None if none are set."""
+    given = missing.get(name) if isinstance(missing, Mapping) else missing
+    if given is None:
+        return None
+    codes, labels = [tidy(code) for code in given], table.value_labels.get(name, {})
+    return codes + [labels[code] for code in codes if code in labels]

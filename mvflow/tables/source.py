@@ -1,0 +1,15 @@
+"""What a saved model remembers of its training table, so that new rows are read alike."""
+
+from dataclasses import dataclass, field
+
+from mvflow.tables.missing import Missing
+
+
+@dataclass(frozen=True)
+class Source:
+    id: str | None = None
+    group: str | None = None
+    missing: Missing = None
+    decimal: str | None = None  # if it was set, or found to be a comma
+    units: dict[str, str] = field(default_factory=dict)  # of the variables whose values carried one
+    lookalikes: list[str] = field(default_factory=list)  # columns whose names differ only in case

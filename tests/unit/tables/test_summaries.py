@@ -1,0 +1,39 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from mvflow import InputError
+
+CASES = pd.DataFrame(np.random.default_rng(1).normal(50, 5, (30, 3)), [f"s{i}" for i in range(30)], list("abc"))
+MEAN, SD = CASES.mean().round(1), CASES.std().round(1)
+
+
+def with_rows(rows):
+    return pd.concat([CASES, pd.DataFrame(rows).T]).to_csv(index_label="name")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        {"Mean": MEAN, "Standard deviation": SD},
+        {"Mean": MEAN, "Std Dev": SD, "CV%": SD / MEAN},
+        {"Overall mean": MEAN},
+        {"Total (n=30)": CASES.sum()},
+        CASES.describe().T,
+    ],
+)
+def test_summaries_below_the_cases_are_skipped(run, rows):
+    assert run(with_rows(rows)).table.x.index.tolist() == CASES.index.tolist()
+
+
+@pytest.mark.parametrize(
+    "rows", [{"Mean": MEAN, "Skewness": CASES.skew()}, {"Mean of all": MEAN}, {"Sum, both days": CASES.sum(), "?": SD}]
+)
+def test_a_summary_under_another_label_stops(run, rows):
+    with pytest.raises(InputError, match=f"'{next(iter(rows))}' in row 31"):
+        run(with_rows(rows))
+
+
+@pytest.mark.parametrize("rows", [{"Total RNA": MEAN + SD}, {"centre point": MEAN}, {"Max": MEAN + SD}])
+def test_a_case_that_only_resembles_a_summary_stays(run, rows):
+    assert run(with_rows(rows)).summary["rows"]["used"] == 31
