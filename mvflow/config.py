@@ -100,7 +100,7 @@ def named(kind: str, value: Any, spec: Schema, path: tuple[str, ...] = ()) -> It
         yield ".".join(path), value
     elif isinstance(value, list):
         for entry in value:
-            yield from named(kind, entry, spec["items"], path)
+            yield from named(kind, entry, spec.get("items", {}), path)
     elif isinstance(value, dict):
         for key, entry in value.items():
             yield from named(kind, key, spec.get("propertyNames", {}), path)

@@ -62,9 +62,12 @@ def read_labels(
 
     gaps, notes = _gaps(table, name, counts, listed)
     if not isinstance(missing, Mapping):
-        for code in [code for code in listed or [] if code in counts and _is_among_labels(code, counts.keys() - gaps)]:
-            gaps.discard(code)
-            notes.append(f"In column '{name}', '{code}' was taken for a label, though `missing` lists it. {BY_COLUMN}")
+        code_of = {label: code for code, label in table.value_labels.get(name, {}).items()}
+        others = {code_of.get(label, label) for label in counts.keys() - gaps}
+        for code in listed or []:
+            if code in counts and _is_among_labels(code_of.get(code, code), others):
+                gaps.discard(code)
+                notes.append(f"In column '{name}', '{code}' was taken for a label in spite of `missing`. {BY_COLUMN}")
     meaning = {spelling: spelling for spelling in counts if spelling not in gaps}
     if label_case != "keep":
         meaning |= _case_variants(name, [label for label, _ in counts.most_common() if label in meaning], label_case)

@@ -13,6 +13,7 @@ from mvflow.errors import InputError
 from mvflow.stats.data import LARGEST_VALUE
 from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
+from mvflow.tables.scales import with_scale_codes
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
 
 SAMPLE_ROWS = 2_000
@@ -76,6 +77,8 @@ class NumberReader:
         """A column that must be numbers. True and false, or yes and no, count as 1 and 0."""
         numbers = numbers or self.read(name)
         cells = self.table.columns[name]
+        if len(numbers.strays) and name in self.table.value_labels:
+            numbers = Numbers(*with_scale_codes(self.table, name, numbers.values, numbers.strays))
         if numbers.unit:
             self.units[name] = numbers.unit
         if numbers.undecided is not None:

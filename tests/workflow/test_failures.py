@@ -18,6 +18,7 @@ from tests.workflow.commands import contents, last_line, mvflow, snakemake, stag
         (["birds.csv", "--group", "specie"], "Did you mean 'species'?"),
         (["config.yaml", "--set", "selection.force=bil_len"], "'selection.force' of analysis 'birds'"),
         (["config.yaml", "--set", "transforms.bodymass=log"], "Did you mean 'body_mass'?"),
+        (["config.yaml", "--set", "missing.bodymass=0"], "Did you mean 'body_mass'?"),
         (["config.yaml", "--set", "pca.scal=true"], "Did you mean 'scale'?"),
         (["config.yaml", "--set", "scale"], "KEY=VALUE"),
         (["config.yaml", "--new-data", "absent.csv"], "'new_data' of analysis 'birds': There is no file"),

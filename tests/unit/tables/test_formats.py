@@ -70,6 +70,24 @@ def test_value_labels_name_the_groups_and_are_no_variable(run, tmp_path):
     assert (summary["variables"], summary["groups"]) == (["x"], {"drug": 2, "placebo": 2})
 
 
+def test_a_labelled_rating_scale_is_its_codes(run, tmp_path):
+    frame = pd.DataFrame({"ends": [1, 2, 3, 4, 3, 2], "all": [1, 2, 3, 9, 3, 1]})
+    labels = {"ends": {1: "never", 5: "always"}, "all": {1: "low", 2: "middle", 3: "high", 9: "Refused"}}
+    pyreadstat.write_sav(frame, path := tmp_path / "poll.sav", variable_value_labels=labels)
+    assert run(path).table.x.to_dict("list") == {"ends": [1, 2, 3, 4, 3, 2]}
+    with pytest.raises(InputError, match="'Refused' in row 4"):
+        run(path, variables=["all"])
+    assert run(path, variables=["all"], missing=["9"]).table.x["all"].tolist() == [1, 2, 3, 3, 1]
+
+
+@pytest.mark.parametrize("labels", [{4: "verweigert"}, {1: "never", 3: "always", 4: "Don't know"}])
+def test_a_code_for_no_answer_is_no_part_of_a_scale(run, tmp_path, labels):
+    frame = pd.DataFrame({"x": [1, 2, 3, 4, 2, 2]})
+    pyreadstat.write_sav(frame, path := tmp_path / "poll.sav", variable_value_labels={"x": labels})
+    with pytest.raises(InputError, match=f"'{labels[4]}' in row 4"):
+        run(path)
+
+
 def test_parquet_keeps_its_index_and_its_gaps(run, tmp_path, table):
     table = table.astype({"mass": "Int64", "kind": "category"}).set_axis(list("abcdefgh"))
     table.loc["b", "mass"] = table.loc["c", "kind"] = None

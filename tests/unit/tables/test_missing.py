@@ -53,6 +53,8 @@ def test_a_subject_keeps_a_number_that_is_also_a_code(run):
 
 
 def test_a_code_is_found_behind_its_value_label(run, tmp_path):
-    frame = pd.DataFrame({"x": [1.5, 99, 4, 3], "y": [5, 2, 7, 1]})
-    pyreadstat.write_sav(frame, tmp_path / "poll.sav", variable_value_labels={"x": {99: "Refused"}})
-    assert run(tmp_path / "poll.sav", missing=["99"]).table.x["x"].tolist() == [1.5, 4, 3]
+    frame = pd.DataFrame({"x": [1.5, 99, 4, 3, 7], "g": [0, 1, 0, 1, 1]})
+    labels = {"x": {99: "Refused"}, "g": {0: "well", 1: "ill"}}
+    pyreadstat.write_sav(frame, tmp_path / "poll.sav", variable_value_labels=labels)
+    table = run(tmp_path / "poll.sav", group="g", missing=["0", "99"]).table
+    assert (table.x["x"].tolist(), table.groups.tolist()) == ([1.5, 4, 3, 7], ["well", "well", "ill", "ill"])
