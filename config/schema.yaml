@@ -222,7 +222,7 @@ properties:
               uniqueItems: true
               items: {type: string, enum: [apparent, loo, kfold, holdout]}
             refit_loo:
-              description: Also estimate `loo` for the rules that need one refit per row.
+              description: Also estimate `loo` for the rules that need one refit per row. Implied without `kfold` and `holdout`.
               type: boolean
               default: false
             folds:

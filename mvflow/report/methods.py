@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mvflow.phrases import counted, listed
+from mvflow.report.sections.discriminant import held_out_share
 from mvflow.report.sheets import Analysis
 from mvflow.report.words import clip, level, names, rule_name, scheme_name, spell_priors
 
@@ -53,7 +54,7 @@ def _data(analysis: Analysis) -> Iterator[str]:
         yield f"We took {TRANSFORMS.get(how, how)} of {names(columns)}."
     kept = set(analysis.stages["robust"].details["variables"])
     if redundant := [name for name in summary["variables"] if name not in kept]:
-        yield f"Fits that invert a covariance matrix omitted {names(redundant)} as redundant."
+        yield f"Fits that invert the covariance matrix of all variables omitted {names(redundant)} as redundant."
 
 
 def _estimator(analysis: Analysis) -> Iterator[str]:
@@ -124,7 +125,7 @@ def _rules(analysis: Analysis) -> Iterator[str]:
     yield f"Cases were classified{using} by {listed(described)}."
     if any(rule.startswith("robust_") for rule in rules):
         yield "The robust rules used the robust estimates in place of the means and covariance matrices."
-    if weighing := [r for r, about in rules.items() if about["priors"] not in ("none", "sample proportions")]:
+    if weighing := _rules_with_priors(rules):
         priors = spell_priors(analysis.config["discriminant"]["priors"])
         yield f"Prior probabilities for {listed(map(rule_name, weighing))} were {priors}."
     if logistic := details["rules"].get("logistic"):
@@ -136,13 +137,17 @@ def _rules(analysis: Analysis) -> Iterator[str]:
         yield f"The logistic model for the probability of {clip(logistic['positive'])} was fitted by {how}."
 
 
+def _rules_with_priors(rules: dict[str, dict[str, str]]) -> list[str]:
+    return [rule for rule, about in rules.items() if about["priors"] not in ("none", "sample proportions")]
+
+
 def _error_rates(analysis: Analysis) -> Iterator[str]:
     rates, folds = analysis.summary["discriminant"], analysis.stages["discriminant"].details["folds"]
     schemes = {
         "apparent": "resubstitution (the apparent error)",
         "loo": "leave-one-out cross-validation",
         "kfold": f"stratified {folds}-fold cross-validation",
-        "holdout": f"a stratified {level(analysis.config['discriminant']['holdout'])} holdout sample",
+        "holdout": f"a stratified {level(held_out_share(analysis))} holdout sample",
     }
     used = []
     for scheme, words in schemes.items():
@@ -155,20 +160,21 @@ def _error_rates(analysis: Analysis) -> Iterator[str]:
 
 def _selection(analysis: Analysis) -> Iterator[str]:
     settings, folds = analysis.config["selection"], analysis.stages["discriminant"].details["folds"]
-    by_plan: dict[tuple[str, str], list[str]] = {}
+    by_plan: dict[tuple[str, str, bool], list[str]] = {}
     searches = []
     for rule, directions in analysis.summary["selection"].items():
         searches += directions.values()
-        by_plan.setdefault((listed(directions), searches[-1]["criterion"]), []).append(rule_name(rule))
-    weighted = " weighted by the priors" * (settings["weights"] == "priors")
-    for (directions, criterion), rules in by_plan.items():
+        by_priors = settings["weights"] == "priors" and searches[-1]["priors"] != "sample proportions"
+        by_plan.setdefault((listed(directions), searches[-1]["criterion"], by_priors), []).append(rule_name(rule))
+    for (directions, criterion, by_priors), rules in by_plan.items():
         how = (
             "using the partial F test of Wilks' lambda at the 0.15 level"
             if criterion == "wilks"
-            else f"minimising the {scheme_name(criterion, folds)} error rate{weighted}"
+            else f"minimising the {scheme_name(criterion, folds)} error rate{' weighted by the priors' * by_priors}"
         )
         yield f"Variables for {listed(rules)} were selected by {directions} search, {how}."
-    if not analysis.summary.get("rules"):  # no rule could be fitted to all variables, so this is still unsaid
+    is_said = _rules_with_priors(analysis.summary.get("rules", {}))
+    if not is_said and any(search["priors"] != "sample proportions" for search in searches):
         yield f"Prior probabilities were {spell_priors(analysis.config['discriminant']['priors'])}."
     if settings["criterion"] != "wilks":
         yield "We chose the smallest subset within one standard error of the best (Breiman et al., 1984)."

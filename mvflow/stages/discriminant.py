@@ -67,10 +67,11 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
 
 def _validate(rules: dict[str, Rule], sample: Sample, settings: Mapping[str, Any], out: Results) -> Errors:
     errors = {}
+    refit_loo = settings["refit_loo"] or not {"kfold", "holdout"} & set(settings["schemes"])  # else no fair error
     for name in settings["schemes"]:
         scheme = Scheme(name, settings["folds"], settings["holdout"], settings["seed"])
         methods = {of: rule.method for of, rule in rules.items()}
-        if name == "loo" and not settings["refit_loo"]:
+        if name == "loo" and not refit_loo:
             quick = sample.blocks is None or scheme.count(sample) <= QUICK_BLOCK_REFITS
             methods = {of: method for of, method in methods.items() if quick and has_closed_form(method)}
         outcomes = allocate_all(list(methods.values()), sample, scheme, progress=True)
@@ -86,6 +87,8 @@ def _write_errors(errors: Errors, out: Results) -> None:
     keys = ["rule", "scheme"]
     for (rule, scheme), error in errors.items():
         out.summary.setdefault("discriminant", {}).setdefault(rule, {})[scheme] = error.rate
+        if scheme == "holdout":
+            out.details["held_out"] = error.rows
     rows = [error_row(error) | {"priors": out.summary["rules"][of]["priors"]} for (of, _), error in errors.items()]
     out.table("errors", pd.DataFrame(rows, pd.MultiIndex.from_tuples(errors, names=keys)))
     out.table("errors_by_group", pd.concat({key: error.by_group for key, error in errors.items()}, names=keys))

@@ -42,6 +42,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
                 chosen = sample.columns(sample.table.positions(selection.selected))
                 publish("_".join(key), plan.method.fit(chosen), chosen, data, inputs, settings, out)
                 selections[key] = selection
+                out.details.setdefault("schemes", {})[rule] = plan.scheme.name
                 _note_ineligible(selection, subject, out)
                 if settings["nested"]:
                     with out.attempt(f"the nested error of {subject}"):

@@ -45,10 +45,14 @@ def read_new_rows(
         missing = {column: missing[name] for name, column in columns.items() if name in missing}
     reader = NumberReader(table, missing, decimal, usual_decimal=source.decimal)
     values = np.stack([reader.variable(column) for column in columns.values()])
-    for name, column in columns.items():
-        unit, trained = reader.units.get(column), source.units.get(name)
-        if unit and trained and unit != trained:
-            raise InputError(f"Column '{column}' of '{file}' is in {unit}, but the rule's is in {trained}. Convert it.")
+    for (name, column), numbers in zip(columns.items(), values, strict=True):
+        unit, trained = units = reader.units.get(column), source.units.get(name)
+        # A unit may be left off, but not %, which divides by 100.
+        if unit != trained and (all(units) or "%" in units) and not np.isnan(numbers).all():
+            raise InputError(
+                f"Column '{column}' of '{file}' is in {unit or 'plain numbers'}, but the rule's is in "
+                f"{trained or 'plain numbers'}. Write it as in the training table."
+            )
     id_column = source.id
     if id_column not in table.columns:
         used = {*columns.values(), source.group}

@@ -13,7 +13,6 @@ from mvflow.errors import InputError
 from mvflow.stats.data import LARGEST_VALUE
 from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
-from mvflow.tables.scales import with_scale_codes
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
 
 SAMPLE_ROWS = 2_000
@@ -77,8 +76,6 @@ class NumberReader:
         """A column that must be numbers. True and false, or yes and no, count as 1 and 0."""
         numbers = numbers or self.read(name)
         cells = self.table.columns[name]
-        if len(numbers.strays) and name in self.table.value_labels:
-            numbers = Numbers(*with_scale_codes(self.table, name, numbers.values, numbers.strays))
         if numbers.unit:
             self.units[name] = numbers.unit
         if numbers.undecided is not None:
@@ -96,6 +93,11 @@ class NumberReader:
                 return truth.cast(pa.float64()).to_numpy() % 2
         row = int(numbers.strays[0])
         value = str(cells[row].as_py())[:60]
+        if value in self.table.value_labels.get(name, {}).values():
+            raise InputError(
+                f"Column '{name}' has the value label '{value}' in {self.table.where(row)}. If it marks a gap, list it "
+                "under `missing`. If its code is a rating, save the column without labels. Or `exclude` the column."
+            )
         if not numbers.count and not re.fullmatch(NUMBER_LIKE, value):
             raise InputError(
                 f"Column '{name}' is text, such as '{value}' in {self.table.where(row)}, and variables must be "

@@ -33,16 +33,18 @@ def _without_declared_gaps(values: np.ndarray, attributes: Attributes) -> np.nda
 
 def _flat_frame(columns: Any, attributes: Attributes) -> pd.DataFrame:
     """A column that is a matrix, as scale() leaves it, becomes plain columns, named as R prints them."""
-    flat = {}
+    flat = []
     for name, column in columns.items():
         if np.ndim(column) < 2:
-            flat[name] = column
+            flat.append((name, column))
             continue
         frame = column.to_pandas() if hasattr(column, "to_pandas") else pd.DataFrame(column)
-        for label, part in frame.items():
-            suffix = f".{label + 1 if isinstance(label, int) else label}" * (frame.shape[1] > 1)
-            flat[f"{name}{suffix}"] = part.array
-    return DEFAULT_CLASS_MAP["data.frame"](flat, attributes)
+        for place, (label, part) in enumerate(frame.items(), 1):
+            suffix = f".{label if label and isinstance(label, str) else place}" * (frame.shape[1] > 1)
+            flat.append((f"{name}{suffix}", part.array))
+    # By place, so that a name that repeats is refused later and loses no column here.
+    frame = DEFAULT_CLASS_MAP["data.frame"](dict(enumerate(column for _, column in flat)), attributes)
+    return frame.set_axis([name for name, _ in flat], axis=1)
 
 
 CONSTRUCTORS: dict[str | bytes, Any] = {

@@ -1,7 +1,7 @@
 """Rows of totals, means and the like, which people add below their cases."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -25,26 +25,54 @@ LAST_ROWS = 12
 
 def check_for_summaries(raw: RawTable, values: Mapping[str, np.ndarray]) -> None:
     """Refuse sums or means that the reader did not know by their label. Each would pass for a case."""
-    if len(raw) < 6 or not values:
+    if not values:
         return
-    if all(column[-1] and np.isclose(column[-1], np.nansum(column[:-1]), 1e-6, 0) for column in values.values()):
-        raise InputError(f"The last row, {raw.where(len(raw) - 1)}, is the sum of the others. Delete it.")
-    first = max(len(raw) - LAST_ROWS, 5)
-    for name, cells in raw.columns.items():
-        if name in values or cells.type != pa.string():
-            continue
-        for row, label in enumerate(cells[first:].to_pylist(), first):
-            is_named = MENTIONS_SUMMARY.search(label) and cells.index(label).as_py() == row
-            if is_named and all(_sums_up(column[row], column[:row]) for column in values.values()):
-                raise InputError(
-                    f"Column '{name}' has '{label}' in {raw.where(row)}, whose values sum up the rows above. "
-                    "Delete it and any other summary below the cases, or rename it if it is a case."
-                )
+    for row in range(max(len(raw) - LAST_ROWS, 5), len(raw)):
+        tests: list[Callable[[np.ndarray, int], bool]] = [_is_exact_sum]
+        if len(values) > 2:  # in fewer columns, two cases can look so by chance
+            tests.append(_is_mean_over_spread)
+        if _is_called_a_summary(raw, row, values):
+            tests.append(_is_sum_or_average)
+        if any(all(test(column, row) for column in values.values()) for test in tests):
+            raise InputError(
+                f"The values in {raw.where(row)} are the sums or averages of the rows above. "
+                "Delete it and any other summary below the cases, or move it up if it is a case."
+            )
 
 
-def _sums_up(value: float, above: np.ndarray) -> bool:
-    """Whether a value is the sum or the mean, as far as a rounded figure can tell."""
-    above = above[~np.isnan(above)]
-    if np.isnan(value) or not len(above):
+def _is_called_a_summary(raw: RawTable, row: int, variables: Container[str]) -> bool:
+    texts = (cells for name, cells in raw.columns.items() if name not in variables and cells.type == pa.string())
+    return any(
+        MENTIONS_SUMMARY.search(cells[row].as_py()) and cells.index(cells[row]).as_py() == row for cells in texts
+    )
+
+
+def _is_exact_sum(column: np.ndarray, row: int) -> bool:
+    if not np.isclose(column[row], np.nansum(column[:row]), 1e-6, 0):
         return False
-    return bool(np.isclose(value, above.sum(), 0.01) or abs(value - above.mean()) <= 0.15 * above.std())
+    return bool(column[row]) and column[row] not in column[:row]  # signs of ±1 can add up to one of themselves
+
+
+def _is_mean_over_spread(column: np.ndarray, row: int) -> bool:
+    above = _above(column, row)
+    if row + 1 == len(column) or len(above) < 2:
+        return False
+    return _is_rounded(column[row], above.mean(), above) and _is_rounded(column[row + 1], above.std(ddof=1), above)
+
+
+def _is_sum_or_average(column: np.ndarray, row: int) -> bool:
+    above = _above(column, row)
+    if not len(above):
+        return False
+    is_sum = bool(np.isclose(column[row], above.sum(), 0.01))
+    return is_sum or any(_is_rounded(column[row], average(above), above) for average in (np.mean, np.median))
+
+
+def _above(column: np.ndarray, row: int) -> np.ndarray:
+    return column[:row][~np.isnan(column[:row])]
+
+
+def _is_rounded(value: float, statistic: float, above: np.ndarray) -> bool:
+    """Whether a value is the statistic to some decimals, and to enough of them to tell it from a case."""
+    rounded = [round(float(statistic), decimals) for decimals in range(-3, 12)]
+    return bool(np.isclose(value, rounded, 1e-6, 0).any() and abs(value - statistic) <= 0.15 * above.std())

@@ -38,6 +38,16 @@ ANALYSES = {
         },
         "selection": {"rules": ["lda"], "directions": ["stepwise"], "criterion": "wilks", "nested": False},
     },
+    # Three blocks, so none of the shares that can be held out is the one asked for.
+    "blocked": {
+        "data": str(EXAMPLES / "penguins.csv"),
+        "group": "sex",
+        "block": "island",
+        "regions": False,
+        "pca": False,
+        "discriminant": {"rules": "logistic", "priors": {"female": 0.2, "male": 0.8}, "holdout": 0.01},
+        "selection": {"rules": ["lda", "logistic"], "directions": "forward", "max_variables": 1, "nested": False},
+    },
     "ungrouped": {
         "data": str(EXAMPLES / "banknote.csv"),
         "variables": ["Top"],

@@ -133,6 +133,11 @@ def test_labels_are_shown_as_typed(results):
             f"|covariance matrix of all cases,|explain 80%|0.3 for {GROUPS[1]}|5-fold|stepwise|partial F|seed 7",
             "Canonical|robust LDA|logistic|holdout|leave-one-out cross|nested|standard error",
         ),
+        (
+            "blocked",
+            "same island|0.2 for female|logistic were selected by forward search, minimising the 3-fold error rate.",
+            "stratified 1% holdout",
+        ),
         ("ungrouped", "1 variable on 200 cases.|median ball|5 samples of 200 cases", "RMVN|group|Principal|classified"),
     ],
 )

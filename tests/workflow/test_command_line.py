@@ -127,6 +127,11 @@ def test_new_rows_have_their_own_reading_settings(new_rows):
     assert pd.read_csv(new_rows / "results/birds/discriminant/lda/new_data.csv")["id"].tolist() == [7, 8, 9]
 
 
+def test_leave_one_out_refits_when_it_is_the_only_scheme(finished):
+    settings = ["--set=discriminant.rules=robust_lda", "--set=discriminant.schemes=loo", "--set=selection=false"]
+    assert "Leave-one-out error, with equal priors: robust LDA" in mvflow("run", "config.yaml", *settings, cwd=finished)
+
+
 def test_predict_replaces_a_file_only_when_told_to_and_never_its_input(new_rows):
     command = ["predict", "results/birds/selection/models/qda_forward.json", "new.csv", "--out"]
     before = contents(new_rows)

@@ -82,12 +82,20 @@ def _introduction(stage: Stage, analysis: Analysis) -> str:
     return text
 
 
+def held_out_share(analysis: Analysis) -> float:
+    """The setting, unless blocks, which are held out whole, have moved the share."""
+    tested = analysis.stages["discriminant"].details.get("held_out")
+    if analysis.stages["clean"].details["block"] and tested:
+        return round(tested / analysis.summary["rows"]["used"], 2)
+    return analysis.config["discriminant"]["holdout"]
+
+
 def _errors(stage: Stage, analysis: Analysis, errors: Sheet) -> Iterator[Part]:
     rules, found = list(dict.fromkeys(errors["rule"])), errors.by("rule", "scheme")
     about, folds = stage.summary["rules"], stage.details["folds"]
     schemes = {s: capital(scheme_name(s, folds)) for s in SCHEMES if s in errors["scheme"]}
     if "holdout" in schemes:
-        schemes["holdout"] += f" ({level(analysis.config['discriminant']['holdout'])})"
+        schemes["holdout"] += f" ({level(held_out_share(analysis))})"
     labels = [
         text("Rule", [capital(rule_name(rule)) for rule in rules]),
         text("Priors", [about[rule]["priors"] for rule in rules]),
@@ -105,6 +113,8 @@ def _errors(stage: Stage, analysis: Analysis, errors: Sheet) -> Iterator[Part]:
     if "loo" in schemes and not analysis.config["discriminant"]["refit_loo"]:
         refitted = any((rule, "loo") not in found for rule in rules)
         reading += " Where leave-one-out needs refitting, set `discriminant.refit_loo` to get it." * refitted
+    if analysis.stages["clean"].details["block"]:
+        reading += " The intervals treat rows as independent, so with blocks they are too narrow."
     yield Table("Overall error rates", reading, labels + overall, [errors])
     yield from picture(
         stage,

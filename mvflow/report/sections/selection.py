@@ -26,8 +26,9 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
     paths, nested = stage.sheet("paths", None), stage.sheet("nested")
     chosen, found = paths.where(chosen="true").by("rule", "direction"), nested.by("rule", "direction")
     folds = analysis.stages["discriminant"].details["folds"]
+    schemes = stage.details["schemes"]
     about = [
-        Cell(titles[key], [f"by {_criterion(search['criterion'], folds)}", priors_name(search["priors"])])
+        Cell(titles[key], [*_criterion(search["criterion"], schemes[key[0]], folds), priors_name(search["priors"])])
         for key, search in searches.items()
     ]
     kept = [Cell(counted(len(s["selected"]), "variable"), [names(s["selected"], 30)]) for s in searches.values()]
@@ -84,8 +85,9 @@ def parts(stage: Stage, analysis: Analysis) -> Iterator[Part]:
         yield Paragraph("The frequencies, and the nested confusion matrices:", links)
 
 
-def _criterion(criterion: str, folds: int) -> str:
-    return "Wilks' Λ" if criterion == "wilks" else f"{scheme_name(criterion, folds)} error"
+def _criterion(criterion: str, scheme: str, folds: int) -> list[str]:
+    error = f"{scheme_name(scheme, folds)} error"
+    return ["by Wilks' Λ", f"path with {error}s"] if criterion == "wilks" else [f"by {error}"]
 
 
 def _searched(title: str, rates: list[str]) -> Column:

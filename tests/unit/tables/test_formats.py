@@ -70,22 +70,11 @@ def test_value_labels_name_the_groups_and_are_no_variable(run, tmp_path):
     assert (summary["variables"], summary["groups"]) == (["x"], {"drug": 2, "placebo": 2})
 
 
-def test_a_labelled_rating_scale_is_its_codes(run, tmp_path):
-    frame = pd.DataFrame({"ends": [1, 2, 3, 4, 3, 2], "all": [1, 2, 3, 9, 3, 1]})
-    labels = {"ends": {1: "never", 5: "always"}, "all": {1: "low", 2: "middle", 3: "high", 9: "Refused"}}
-    pyreadstat.write_sav(frame, path := tmp_path / "poll.sav", variable_value_labels=labels)
-    assert run(path).table.x.to_dict("list") == {"ends": [1, 2, 3, 4, 3, 2]}
-    with pytest.raises(InputError, match="'Refused' in row 4"):
-        run(path, variables=["all"])
-    assert run(path, variables=["all"], missing=["9"]).table.x["all"].tolist() == [1, 2, 3, 3, 1]
-
-
-@pytest.mark.parametrize("labels", [{4: "verweigert"}, {1: "never", 3: "always", 4: "Don't know"}])
-def test_a_code_for_no_answer_is_no_part_of_a_scale(run, tmp_path, labels):
+def test_a_value_label_among_numbers_could_be_a_gap_or_a_rating(run, tmp_path):
     frame = pd.DataFrame({"x": [1, 2, 3, 4, 2, 2]})
-    pyreadstat.write_sav(frame, path := tmp_path / "poll.sav", variable_value_labels={"x": labels})
-    with pytest.raises(InputError, match=f"'{labels[4]}' in row 4"):
-        run(path)
+    pyreadstat.write_sav(frame, tmp_path / "poll.sav", variable_value_labels={"x": {4: "always"}})
+    with pytest.raises(InputError, match=r"value label 'always' in row 4.*`missing`.*without labels"):
+        run(tmp_path / "poll.sav")
 
 
 def test_parquet_keeps_its_index_and_its_gaps(run, tmp_path, table):
@@ -118,7 +107,7 @@ def test_matrices_large_integers_and_declared_gaps_in_an_rds_file(run, tmp_path)
     frame = r("""local({
         d <- data.frame(x = c(1.5, 2, 4, 9))
         d$z <- scale(d$x, 1, 2)
-        d$m <- cbind(u = c(3, 1, 2, 8), v = c(5, 7, 6, 4))
+        d$m <- cbind(u = c(3, 1, 2, 8), c(5, 7, 6, 4))
         bits <- writeBin(c(0L, 17L, 0L, 449L, 0L, 5L, 1L, 0L), raw(), endian = "big")
         d$n <- structure(readBin(bits, "double", 4, endian = "big"), class = "integer64")
         d$q <- structure(c(2, 99, 3, 7), na_values = 99, class = c("haven_labelled_spss", "haven_labelled"))
@@ -129,10 +118,13 @@ def test_matrices_large_integers_and_declared_gaps_in_an_rds_file(run, tmp_path)
         "x": [1.5, 4, 9],
         "z": [0.25, 1.5, 4],
         "m.u": [3, 2, 8],
-        "m.v": [5, 6, 4],
+        "m.2": [5, 6, 4],
         "n": [17, 5, 2**32],
         "q": [2, 3, 7],
     }
+    r["saveRDS"](r["$<-"](frame, "m.u", 1), str(tmp_path / "table.rds"))
+    with pytest.raises(InputError, match=r"both named 'm\.u'"):
+        run(tmp_path / "table.rds")
 
 
 def test_dates_and_factors_of_an_rds_file_are_no_variables(run, tmp_path):

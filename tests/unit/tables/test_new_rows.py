@@ -57,6 +57,13 @@ def test_another_unit_is_refused(run, saved):
         read_new_rows(saved("a,b\n14 mm,2\n"), ["a"], source)
 
 
+def test_a_percent_sign_cannot_be_left_off(run, saved):
+    source = run("a,b\n14%,2\n35%,5\n").table.source
+    assert read_new_rows(saved("a,b\n,2\n"), ["a"], source)["a"].isna().all()
+    with pytest.raises(InputError, match="is in plain numbers, but the rule's is in %"):
+        read_new_rows(saved("a,b\n14,2\n"), ["a"], source)
+
+
 def test_another_column_of_the_training_table_never_stands_in(run, saved):
     source = run("skew,Skew,b\n1.5,2,7\n3,5,4\n", variables=["skew", "b"]).table.source
     assert read_new_rows(saved("skew,B\n1,2\n"), ["skew", "b"], source).to_numpy().tolist() == [[1, 2]]

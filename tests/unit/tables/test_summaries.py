@@ -27,13 +27,28 @@ def test_summaries_below_the_cases_are_skipped(run, rows):
 
 
 @pytest.mark.parametrize(
-    "rows", [{"Mean": MEAN, "Skewness": CASES.skew()}, {"Mean of all": MEAN}, {"Sum, both days": CASES.sum(), "?": SD}]
+    "rows",
+    [
+        {"Mean": MEAN, "Skewness": CASES.skew()},
+        {"Mean of all": MEAN},
+        {"Sum, both days": CASES.sum(), "?": SD},
+        {"All": CASES.sum(), "each": MEAN},
+        {"M": MEAN, "SD": SD},
+        {"Median value": CASES.median()},
+    ],
 )
 def test_a_summary_under_another_label_stops(run, rows):
-    with pytest.raises(InputError, match=f"'{next(iter(rows))}' in row 31"):
+    with pytest.raises(InputError, match=r"row 31 .* sums or averages"):
         run(with_rows(rows))
 
 
-@pytest.mark.parametrize("rows", [{"Total RNA": MEAN + SD}, {"centre point": MEAN}, {"Max": MEAN + SD}])
+@pytest.mark.parametrize(
+    "rows", [{"Total RNA": MEAN + SD}, {"centre point": MEAN}, {"Max": MEAN + SD}, {"x": MEAN + 0.123, "y": SD + 0.123}]
+)
 def test_a_case_that_only_resembles_a_summary_stays(run, rows):
-    assert run(with_rows(rows)).summary["rows"]["used"] == 31
+    assert run(with_rows(rows)).summary["rows"]["used"] == 30 + len(rows)
+
+
+def test_an_unmarked_row_of_sums_stops(run, table):
+    with pytest.raises(InputError, match=r"row 9 .* are the sums"):
+        run(pd.concat([table, table.iloc[:, :3].sum().to_frame().T]))

@@ -97,11 +97,6 @@ def test_summaries_below_the_data_are_skipped_but_such_names_are_cases(run, tabl
     assert len(run(pd.concat([named.iloc[:6], summaries]).to_csv()).table.x) == 6
 
 
-def test_an_unmarked_row_of_sums_stops(run, table):
-    with pytest.raises(InputError, match=r"row 9 .* is the sum"):
-        run(pd.concat([table, table.iloc[:, :3].sum().to_frame().T]))
-
-
 def test_a_column_may_be_named_after_one_of_its_labels(assert_reads_as, table):
     table = table.rename(columns={"kind": "café"})
     assert_reads_as(table, table)
