@@ -14,7 +14,7 @@ import pyarrow
 from pyarrow import csv
 
 import mvflow
-from benchmarks.measure import duration, header, line, measure
+from benchmarks.measure import duration, header, job_peaks, line, measure
 from benchmarks.tables import grouped
 from mvflow.stats.folds import Scheme
 from mvflow.stats.sample import as_sample
@@ -79,17 +79,17 @@ def satellite() -> bool:
 
 
 def large() -> bool:
-    jobs, totals = {}, {}
+    totals, peaks, seconds = {}, {}, {}
     for rows in (200, 100_000, 1_000_000):
         with scratch(*grouped(rows, 20, 4)):
-            totals[rows] = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0).seconds
+            totals[rows], peaks[rows] = job_peaks(lambda: mvflow_run("table.csv", "out", "--group", "group"))
             files = sorted(Path("out").rglob("*.benchmark.tsv"), key=lambda path: path.stat().st_mtime)
-            jobs[rows] = {path.name.split(".")[0]: pd.read_csv(path, sep="\t").iloc[0] for path in files}
-    header("job", *(f"{rows:,} × 20" for rows in jobs), "peak ÷ the 160 MB matrix")
-    for stage, largest in jobs[1_000_000].items():
-        cells = [f"{duration(job[stage]['s'])}, {job[stage]['max_rss']:.0f} MB" for job in jobs.values()]
-        above_start_up = max(largest["max_rss"] - jobs[200][stage]["max_rss"], 0)
-        line(stage, *cells, f"{above_start_up * 2**20 / 160e6:.1f}×")
+            seconds[rows] = {path.name.split(".")[0]: pd.read_csv(path, sep="\t")["s"][0] for path in files}
+    header("job", *(f"{rows:,} × 20" for rows in totals), "peak ÷ the 160 MB matrix")
+    for stage in seconds[1_000_000]:
+        memory = [peaks[rows].get(stage, 0) for rows in totals]  # a job can end between two looks
+        cells = [f"{duration(seconds[rows][stage])}, {peak:.0f} MB" for rows, peak in zip(totals, memory, strict=True)]
+        line(stage, *cells, f"{max(memory[-1] - memory[0], 0) * 2**20 / 160e6:.1f}×")
     line("whole run", *map(duration, totals.values()), "")
     return True
 

@@ -46,22 +46,18 @@ def run_nested(plan: Plan, sample: Sample) -> NestedError:
     outer = Scheme("kfold", plan.scheme.folds, seed=plan.scheme.seed)
     folds = outer.count(sample)
     check_effort(plan, sample, searches=folds)
-    allocation = Allocation.empty(sample)
 
-    def select_and_test(numbered: tuple[int, Split]) -> np.ndarray:
-        fold, (place, train, test) = numbered
+    def select_in(numbered: tuple[int, Split]) -> np.ndarray:
+        fold, (place, train, _) = numbered
         log.info("nested error of %s %s: fold %d of %d", plan.direction, plan.method.name, fold + 1, folds)
         with within(place):
-            subset = _choose(Search(plan, train))
-            if len(subset):
-                narrow = train.columns(subset.tolist())
-                allocation.classify(plan.method.fit(narrow), narrow.table.x, test.rows)
-            else:  # no variable entered, so only the priors are left to go by
-                allocation.codes[test.rows] = plan.method.priors.argmax()
-        return subset
+            return _choose(Search(plan, train))
 
     cells = sample.table.x.size * len(sample.groups) if plan.is_fast(sample) else 0
-    subsets = in_threads(select_and_test, list(enumerate(outer.splits(sample))), cells)
+    subsets = in_threads(select_in, list(enumerate(outer.splits(sample))), cells)
+    allocation = Allocation.empty(sample)
+    for split, subset in zip(outer.splits(sample), subsets, strict=True):  # in turn, since each copies its columns
+        _test(plan, split, subset, allocation)
     names = sample.table.names
     frequency = np.bincount(np.concatenate(subsets), minlength=len(names)) / folds
     return NestedError(
@@ -72,6 +68,15 @@ def run_nested(plan: Plan, sample: Sample) -> NestedError:
         allocation.confusion(sample),
         pd.Series(frequency, names, name="frequency"),
     )
+
+
+def _test(plan: Plan, split: Split, subset: np.ndarray, allocation: Allocation) -> None:
+    if not len(subset):  # no variable entered, so only the priors are left to go by
+        allocation.codes[split.test.rows] = plan.method.priors.argmax()
+        return
+    with within(split.place):
+        narrow = split.train.columns(subset.tolist())
+        allocation.classify(plan.method.fit(narrow), narrow.table.x, split.test.rows)
 
 
 def _choose(search: Search) -> np.ndarray:
