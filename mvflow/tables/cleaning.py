@@ -16,7 +16,7 @@ from mvflow.stats.scatter import is_constant
 from mvflow.tables.columns import find_column, find_columns, lookalikes
 from mvflow.tables.gaps import Gaps
 from mvflow.tables.labels import as_text, read_groups, read_labels, row_index
-from mvflow.tables.missing import with_exact_names
+from mvflow.tables.missing import resolve_missing
 from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable
 from mvflow.tables.roles import NAMED_ID, SUBJECTS, Role, choose_id, infer_role, numbers_subjects
@@ -41,7 +41,7 @@ class Cleaned:
 
 def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     """`settings` are the clean stage's. The variables are taken out of `raw`, to free their memory."""
-    missing = with_exact_names(settings.get("missing"), raw)
+    missing = resolve_missing(settings.get("missing"), raw)
     named = {
         key: find_column(settings[key], raw.columns)
         for key in ("id", "block", "group")

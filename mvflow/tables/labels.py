@@ -54,8 +54,9 @@ def read_labels(
     codes = encoded.indices.to_numpy()
     spellings = [tidy(label) for label in encoded.dictionary.to_pylist()]
     listed = codes_in(table, name, missing)
-    if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in set(spellings) - GAPS - set(listed or [])):
-        spellings = [re.sub("[.,]0+$", "", label) for label in spellings]  # pandas writes 1.0 beside a gap
+    plain = set(spellings) - GAPS - set(listed or [])
+    if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in plain):  # pandas writes 1.0 beside a gap
+        spellings = [re.sub("[.,].*", "", label) if label in plain else label for label in spellings]
     counts: Counter[str] = Counter()
     for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
         counts[spelling] += count

@@ -8,10 +8,12 @@ from mvflow.tables.raw import RawTable
 Missing = Sequence[object] | Mapping[str, Sequence[object]] | None
 
 
-def with_exact_names(missing: Missing, table: RawTable) -> Missing:
+def resolve_missing(missing: Missing, table: RawTable) -> Missing:
+    """The setting as it is stored: codes as text, under the columns' exact names."""
     if isinstance(missing, Mapping):
-        return dict(zip(find_columns(missing, table.columns), missing.values(), strict=True))
-    return missing
+        codes = [list(map(str, given)) for given in missing.values()]
+        return dict(zip(find_columns(missing, table.columns), codes, strict=True))
+    return None if missing is None else list(map(str, missing))
 
 
 def codes_in(table: RawTable, name: str, missing: Missing) -> list[str] | None:

@@ -50,7 +50,8 @@ def _is_called_a_summary(raw: RawTable, row: int, variables: Container[str]) -> 
 def _is_exact_sum(column: np.ndarray, row: int) -> bool:
     if not np.isclose(column[row], np.nansum(column[:row]), 1e-6, 0):
         return False
-    return bool(column[row]) and column[row] not in column[:row]  # signs of ±1 can add up to one of themselves
+    # Signs of ±1 can add up to one of themselves, so above the last row a sum must be a new value.
+    return bool(column[row]) and (row == len(column) - 1 or column[row] not in column[:row])
 
 
 def _is_mean_over_spread(column: np.ndarray, row: int) -> bool:

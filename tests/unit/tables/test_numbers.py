@@ -108,3 +108,4 @@ def test_a_likely_code_for_a_gap_is_kept_and_pointed_out(run):
 def test_missing_codes_match_by_text_and_by_value(run):
     result = run(column(["1.5", "-999.0", "2", "?", "3", "4"]), missing=[-999, "?"])
     assert result.table.x["x"].tolist() == [1.5, 2, 3, 4]
+    assert result.table.source.missing == ["-999", "?"]

@@ -52,3 +52,9 @@ def test_a_case_that_only_resembles_a_summary_stays(run, rows):
 def test_an_unmarked_row_of_sums_stops(run, table):
     with pytest.raises(InputError, match=r"row 9 .* are the sums"):
         run(pd.concat([table, table.iloc[:, :3].sum().to_frame().T]))
+
+
+def test_a_last_row_of_sums_stops_though_a_column_sums_to_one_of_its_values(run):
+    cases = CASES.assign(control=[1, *[0] * 29])
+    with pytest.raises(InputError, match=r"row 31 .* are the sums"):
+        run(pd.concat([cases, cases.sum().to_frame().T]))
