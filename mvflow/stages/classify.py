@@ -1,7 +1,7 @@
 """What the discriminant and selection stages both do with a fitted rule."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -67,18 +67,19 @@ def publish(
 
 
 def _classify_new(model: Model, path: Path, settings: Mapping[str, Any], out: Results) -> pd.DataFrame:
+    options = settings["new_reading"] | {"encoding": settings["new_reading"]["encoding"] or settings["encoding"]}
+
     def say(message: str) -> None:
-        message = _for_new_rows(message)  # every rule reads the file again, and once is enough to say it
+        message = _for_new_rows(message, options)  # every rule reads the file again, and once is enough to say it
         if out.stage == "discriminant" and all(note["message"] != message for note in out.notes):
             out.note("advice", "New rows", message)
 
-    options = settings["new_reading"] | {"encoding": settings["new_reading"]["encoding"] or settings["encoding"]}
     try:
         return model.classify_file(path, say=say, **options)
     except InputError as error:
-        raise InputError(f"In 'new_data': {_for_new_rows(str(error))}") from None
+        raise InputError(f"In 'new_data': {_for_new_rows(str(error), options)}") from None
 
 
-def _for_new_rows(message: str) -> str:
+def _for_new_rows(message: str, keys: Iterable[str]) -> str:
     """The reader's message, naming the settings that apply to new rows."""
-    return re.sub("`(?=(sheet|header|separator|decimal|encoding)[`:])", "`new_reading.", message)
+    return re.sub(f"`(?=({'|'.join(keys)})[`:])", "`new_reading.", message)

@@ -87,8 +87,6 @@ def _write_errors(errors: Errors, out: Results) -> None:
     keys = ["rule", "scheme"]
     for (rule, scheme), error in errors.items():
         out.summary.setdefault("discriminant", {}).setdefault(rule, {})[scheme] = error.rate
-        if scheme == "holdout":
-            out.details["held_out"] = error.rows
     rows = [error_row(error) | {"priors": out.summary["rules"][of]["priors"]} for (of, _), error in errors.items()]
     out.table("errors", pd.DataFrame(rows, pd.MultiIndex.from_tuples(errors, names=keys)))
     out.table("errors_by_group", pd.concat({key: error.by_group for key, error in errors.items()}, names=keys))

@@ -89,13 +89,13 @@ def read_rds(path: Path, options: ReadOptions) -> RawTable:
     import pandas as pd
     import rdata
 
-    from mvflow.tables.r_classes import CONSTRUCTORS
+    from mvflow.tables.r_classes import CONSTRUCTORS, as_frame
 
     with warnings.catch_warnings(action="ignore"):  # about classes that add nothing, such as a tibble's
         content = rdata.read_rds(path, constructor_dict=CONSTRUCTORS, default_encoding=options.encoding or "utf-8")
     if getattr(content, "ndim", None) != 2:
         raise InputError("It holds no data frame or matrix. Save one with saveRDS(as.data.frame(x), file).")
-    frame = content.to_pandas() if hasattr(content, "to_pandas") else pd.DataFrame(content)
+    frame = as_frame(content)
     if isinstance(frame.columns, pd.RangeIndex):
         frame.columns = [f"V{place + 1}" for place in frame.columns]
     return _from_frame(frame.rename_axis(index=None))

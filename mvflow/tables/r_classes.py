@@ -11,6 +11,11 @@ from rdata.conversion import DEFAULT_CLASS_MAP
 Attributes = Mapping[str, Any]
 
 
+def as_frame(matrix: Any) -> pd.DataFrame:
+    """rdata gives a matrix with names as an xarray, and one without as a plain array."""
+    return matrix.to_pandas() if hasattr(matrix, "to_pandas") else pd.DataFrame(matrix)
+
+
 def _times_as_text(unit: Any, values: np.ndarray, attributes: Attributes) -> Any:
     return pd.to_datetime(values, unit=unit).astype(str).array
 
@@ -38,7 +43,7 @@ def _flat_frame(columns: Any, attributes: Attributes) -> pd.DataFrame:
         if np.ndim(column) < 2:
             flat.append((name, column))
             continue
-        frame = column.to_pandas() if hasattr(column, "to_pandas") else pd.DataFrame(column)
+        frame = as_frame(column)
         for place, (label, part) in enumerate(frame.items(), 1):
             suffix = f".{label if label and isinstance(label, str) else place}" * (frame.shape[1] > 1)
             flat.append((f"{name}{suffix}", part.array))

@@ -84,9 +84,9 @@ def _introduction(stage: Stage, analysis: Analysis) -> str:
 
 def held_out_share(analysis: Analysis) -> float:
     """The setting, unless blocks, which are held out whole, have moved the share."""
-    tested = analysis.stages["discriminant"].details.get("held_out")
+    tested = analysis.stages["discriminant"].sheet("errors", None).where(scheme="holdout")["rows"]
     if analysis.stages["clean"].details["block"] and tested:
-        return round(tested / analysis.summary["rows"]["used"], 2)
+        return round(int(tested[0]) / analysis.summary["rows"]["used"], 2)
     return analysis.config["discriminant"]["holdout"]
 
 
