@@ -9,6 +9,7 @@ dependencies:
       - clevercsv==0.8.5
       - jinja2==3.1.6
       - matplotlib==3.11.2
+      - narwhals==2.31.0
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
@@ -17,3 +18,4 @@ dependencies:
       - rdata==1.1.0
       - scipy==1.17.1
       - threadpoolctl==3.8.0
+      - tqdm==4.70.2

@@ -10,8 +10,10 @@ dependencies:
   - r-mass=7.3_66
   - rpy2=3.6.8
   - pip:
+      - narwhals==2.31.0
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
       - scipy==1.17.1
       - threadpoolctl==3.8.0
+      - tqdm==4.70.2

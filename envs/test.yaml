@@ -7,5 +7,7 @@ dependencies:
   - r-haven=2.5.5
   - r-mclust=6.1.3
   - r-mlbench=2.1_8
+  - r-proc=1.19.1
+  - r-psych=2.6.1
   - r-robustbase=0.99_7
   - r-rrcov=1.7_7
