@@ -11,8 +11,8 @@ import pandas as pd
 import mvflow
 from benchmarks.measure import duration, header, line, measure
 from benchmarks.tables import grouped
+from mvflow.stats.covariance.estimate import ESTIMATORS
 from mvflow.stats.discriminant.names import rule_names
-from mvflow.stats.estimate import ESTIMATORS
 from mvflow.stats.regions import KINDS
 
 SHAPES = [(300, 8, 2), (40_000, 12, 2), (2_000, 150, 2), (10_000, 10, 50)]

@@ -18,8 +18,8 @@ from statsmodels.multivariate.cancorr import CanCorr
 import mvflow
 from benchmarks.measure import duration, header, line, measure
 from benchmarks.tables import contaminated, grouped
-from mvflow.stats.folds import Scheme
-from mvflow.stats.sample import as_sample
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.validation.folds import Scheme
 from tests.datasets import load_xy
 
 ROWS = 1_000_000

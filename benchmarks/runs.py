@@ -16,8 +16,8 @@ from pyarrow import csv
 import mvflow
 from benchmarks.measure import duration, header, job_peaks, line, measure
 from benchmarks.tables import grouped
-from mvflow.stats.folds import Scheme
-from mvflow.stats.sample import as_sample
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.validation.folds import Scheme
 from tests.datasets import load_xy
 
 ROOT = Path(__file__).resolve().parents[1]

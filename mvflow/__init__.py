@@ -9,14 +9,14 @@ from mvflow.errors import InputError, LimitError, MvflowError, UnavailableError
 if TYPE_CHECKING:
     from mvflow.models import fit_model, load_model, save_model
     from mvflow.stats.cca import cca
+    from mvflow.stats.covariance.estimate import estimate
     from mvflow.stats.coverage import simulate_coverage
     from mvflow.stats.discriminant.methods import discriminant
-    from mvflow.stats.estimate import estimate
     from mvflow.stats.pca import pca
     from mvflow.stats.regions import prediction_region
     from mvflow.stats.selection.nested import nested_error
     from mvflow.stats.selection.select import select
-    from mvflow.stats.validation import error_rate
+    from mvflow.stats.validation.error_rate import error_rate
 
 __version__ = "0.1.0"
 
@@ -28,8 +28,8 @@ SNAKEFILE = str((_PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else 
 _HOMES = {
     "cca": "stats.cca",
     "discriminant": "stats.discriminant.methods",
-    "error_rate": "stats.validation",
-    "estimate": "stats.estimate",
+    "error_rate": "stats.validation.error_rate",
+    "estimate": "stats.covariance.estimate",
     "fit_model": "models",
     "load_model": "models",
     "nested_error": "stats.selection.nested",

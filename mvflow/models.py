@@ -12,12 +12,12 @@ import pandas as pd
 
 from mvflow import __version__
 from mvflow.errors import InputError, UnavailableError
-from mvflow.stats.data import Data, as_table, new_frame
+from mvflow.stats.core.data import Data, as_table, new_frame
+from mvflow.stats.core.sample import Labels, Sample, as_sample
+from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.methods import make_method, rule_class
 from mvflow.stats.regions import Region, group_region
-from mvflow.stats.sample import Labels, Sample, as_sample
-from mvflow.stats.scatter import Scatter
 from mvflow.tables.source import Source
 from mvflow.tables.transforms import apply_transforms
 

@@ -12,7 +12,7 @@ import mvflow
 from mvflow.parity.compare import Difference, compare
 from mvflow.parity.orient import orient_axes, orient_pairs
 from mvflow.parity.r import Answers, fit_in_r
-from mvflow.stats.labels import sorted_labels
+from mvflow.stats.core.labels import sorted_labels
 
 Priors = str | Mapping[Hashable, float]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mvflow.phrases import counted, listed
-from mvflow.report.words import capital, fixed, level, names, percent, preferred_scheme, priors_name, rule_name
+from mvflow.words import capital, fixed, level, names, percent, preferred_scheme, priors_name, rule_name
 
 Summary = Mapping[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mvflow.phrases import counted, listed
 from mvflow.report.sections.discriminant import held_out_share
 from mvflow.report.sheets import Analysis
-from mvflow.report.words import clip, level, names, rule_name, scheme_name, spell_priors
+from mvflow.words import clip, level, names, rule_name, scheme_name, spell_priors
 
 ESTIMATORS = {
     "dgk": "the DGK estimator (Devlin et al., 1981; Olive, 2017)",

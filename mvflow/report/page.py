@@ -16,7 +16,7 @@ from mvflow.report.parts import Note, Paragraph, Picture, Section
 from mvflow.report.references import cited_in
 from mvflow.report.sections import cca, clean, coverage, discriminant, parity, pca, regions, robust, selection
 from mvflow.report.sheets import Analysis
-from mvflow.report.words import clip
+from mvflow.words import clip
 
 SECTIONS: dict[str, Any] = {
     "clean": clean,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mvflow.report.sheets import SHOWN_ROWS, Sheet, Stage
-from mvflow.report.words import ABSENT, Number, aligned, capital, clip, interval, percent, whole
+from mvflow.words import ABSENT, Number, aligned, capital, clip, interval, percent, whole
 
 SHOWN_COLUMNS = 8  # of numbers: what fits across a printed page
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from mvflow.report.words import FITS
+from mvflow.words import FITS
 
 SHOWN_ROWS = 60
 # The apostrophe that keeps a spreadsheet from evaluating a label is no part of the label.

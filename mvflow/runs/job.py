@@ -70,10 +70,10 @@ def _write(job: dict[str, Any], inputs: dict[str, Path], out: Results) -> None:
         import_module("mvflow.report.index").write_index(list(inputs.values()), out.path("index.html"))
     elif job["stage"] == "report":
         _require_a_result(inputs)
-        import_module("mvflow.stages.report").run(inputs, job["settings"], out)
+        import_module("mvflow.stages.report.run").run(inputs, job["settings"], out)
         out.path("config.yaml").write_text(job["config"], encoding="utf-8")
     else:
-        import_module(f"mvflow.stages.{job['stage']}").run(inputs, job["settings"], out)
+        import_module(f"mvflow.stages.{job['stage']}.run").run(inputs, job["settings"], out)
         out.close()
 
 

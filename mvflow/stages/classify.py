@@ -12,10 +12,10 @@ from mvflow.errors import InputError
 from mvflow.models import Model, jackknife_regions, save_model
 from mvflow.stages.inputs import Inputs
 from mvflow.stages.results import Results
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.names import ROBUST
-from mvflow.stats.sample import Sample
-from mvflow.stats.validation import ErrorRate
+from mvflow.stats.validation.error_rate import ErrorRate
 
 
 def rule_settings(name: str, data: Inputs, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,9 +12,9 @@ from mvflow.errors import InputError
 from mvflow.models import from_json
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results, read_record
-from mvflow.stats.diagnosis import describe, redundant_columns
-from mvflow.stats.robust import Fit
-from mvflow.stats.sample import Sample, as_sample
+from mvflow.stats.core.diagnosis import describe, redundant_columns
+from mvflow.stats.core.sample import Sample, as_sample
+from mvflow.stats.covariance.concentration import Fit
 from mvflow.tables.columns import find_column
 from mvflow.tables.store import CleanTable, load_clean
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from mvflow.errors import TooFewRowsError, UnavailableError
-from mvflow.report.words import capital
+from mvflow.words import capital
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +43,7 @@ class Results:
         write_csv(table, self.path(f"{name}.csv"))
 
     def figure(self, name: str, figure: Figure) -> None:
-        from mvflow.report.figures.style import save_svg
+        from mvflow.plots.style import save_svg
 
         save_svg(figure, self.path(f"{name}.svg"))
 

@@ -8,14 +8,14 @@ import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.stats.axes import axis_names, signs
-from mvflow.stats.blocks import column_squares, project, take_rows
-from mvflow.stats.data import Data, Table, as_table, check_same_rows, new_rows
-from mvflow.stats.diagnosis import check_size, singular_rows
-from mvflow.stats.distributions import f_tail
-from mvflow.stats.moments import root
-from mvflow.stats.sample import Labels, Sample, group_rows
-from mvflow.stats.scatter import MAX_INFLATION, Singular, is_noise
+from mvflow.stats.core.axes import axis_names, signs
+from mvflow.stats.core.blocks import column_squares, project, take_rows
+from mvflow.stats.core.data import Data, Table, as_table, check_same_rows, new_rows
+from mvflow.stats.core.diagnosis import check_size, singular_rows
+from mvflow.stats.core.distributions import f_tail
+from mvflow.stats.core.moments import root
+from mvflow.stats.core.sample import Labels, Sample, group_rows
+from mvflow.stats.core.scatter import MAX_INFLATION, Singular, is_noise
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import UnavailableError, unknown
-from mvflow.stats.blocks import take_rows
-from mvflow.stats.data import check_whole
-from mvflow.stats.diagnosis import within
-from mvflow.stats.distributions import wilson_interval
-from mvflow.stats.folds import Scheme
+from mvflow.stats.core.blocks import take_rows
+from mvflow.stats.core.data import check_whole
+from mvflow.stats.core.diagnosis import within
+from mvflow.stats.core.distributions import wilson_interval
+from mvflow.stats.core.sample import Sample, as_sample
+from mvflow.stats.core.scatter import Singular
+from mvflow.stats.covariance.concentration import FLAG_LEVEL, ROBUST_ESTIMATORS, flagged
 from mvflow.stats.regions import KINDS, group_region
-from mvflow.stats.robust import FLAG_LEVEL, ROBUST_ESTIMATORS, flagged
-from mvflow.stats.sample import Sample, as_sample
-from mvflow.stats.scatter import Singular
+from mvflow.stats.validation.folds import Scheme
 
 log = logging.getLogger("mvflow")
 

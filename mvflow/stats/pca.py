@@ -8,12 +8,12 @@ import pandas as pd
 
 from mvflow.errors import UnavailableError
 from mvflow.phrases import quoted
-from mvflow.stats.axes import axis_names, signs
-from mvflow.stats.blocks import column_squares, project
-from mvflow.stats.data import Data, Table, as_table, check_share, new_rows
-from mvflow.stats.moments import root
-from mvflow.stats.sample import Labels, as_sample
-from mvflow.stats.scatter import TIE, is_noise
+from mvflow.stats.core.axes import axis_names, signs
+from mvflow.stats.core.blocks import column_squares, project
+from mvflow.stats.core.data import Data, Table, as_table, check_share, new_rows
+from mvflow.stats.core.moments import root
+from mvflow.stats.core.sample import Labels, as_sample
+from mvflow.stats.core.scatter import TIE, is_noise
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import TooFewRowsError, UnavailableError, unknown
-from mvflow.stats.data import Data, as_table, check_share, new_rows
-from mvflow.stats.diagnosis import check_size
-from mvflow.stats.distributions import chi2_quantile
-from mvflow.stats.estimate import Ellipsoid, check_estimator, fit_estimator
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import TIE
+from mvflow.stats.core.data import Data, as_table, check_share, new_rows
+from mvflow.stats.core.diagnosis import check_size
+from mvflow.stats.core.distributions import chi2_quantile
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import TIE
+from mvflow.stats.covariance.estimate import Ellipsoid, check_estimator, fit_estimator
 
 
 @dataclass(frozen=True, eq=False, repr=False)

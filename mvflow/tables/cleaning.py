@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.stats.limits import MAX_VARIABLES
-from mvflow.stats.scatter import is_constant
+from mvflow.stats.core.limits import MAX_VARIABLES
+from mvflow.stats.core.scatter import is_constant
 from mvflow.tables.columns import find_column, find_columns, lookalikes
 from mvflow.tables.gaps import Gaps
 from mvflow.tables.labels import as_text, read_groups, read_labels, row_index

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.stats.labels import sorted_labels
-from mvflow.stats.limits import MAX_GROUPS
+from mvflow.stats.core.labels import sorted_labels
+from mvflow.stats.core.limits import MAX_GROUPS
 from mvflow.tables.columns import tidy
 from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mvflow.errors import InputError
-from mvflow.stats.data import LARGEST_VALUE
+from mvflow.stats.core.data import LARGEST_VALUE
 from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern

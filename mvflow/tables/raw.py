@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from mvflow.errors import InputError
-from mvflow.stats.limits import MAX_VARIABLES
+from mvflow.stats.core.limits import MAX_VARIABLES
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from mvflow.stats.blocks import in_threads, spans
+from mvflow.stats.core.blocks import in_threads, spans
 
 FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
 SIGNED_NUMBER = r"^[-+][0-9]*[.]?[0-9]+([eE][-+]?[0-9]+)?$"

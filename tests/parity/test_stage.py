@@ -10,7 +10,7 @@ import pytest
 
 import mvflow
 from mvflow.parity import checks, r
-from mvflow.stages import parity
+from mvflow.stages.parity import run as parity
 from mvflow.stages.results import Results
 from mvflow.tables.source import Source
 from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean

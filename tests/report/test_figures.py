@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mvflow.report.figures import cca, discriminant, pca, regions, selection
-from mvflow.report.figures.points import thin
-from mvflow.report.figures.style import save_svg, shorten_all, text_width
+from mvflow.plots import cca, discriminant, pca, regions, selection
+from mvflow.plots.points import thin
+from mvflow.plots.style import save_svg, shorten_all, text_width
 from tests.report.reports import texts
 
 pytestmark = pytest.mark.filterwarnings("error")

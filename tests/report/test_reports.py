@@ -12,7 +12,7 @@ import yaml
 from mvflow.report import page as page_module
 from mvflow.report.findings import headlines
 from mvflow.report.references import REFERENCES
-from mvflow.stages import report
+from mvflow.stages.report import run as report
 from mvflow.stages.results import Results
 from tests.report.browser import faults
 from tests.report.reports import ANALYSES, GROUPS, ODD, VARIABLES, page, plain, section, table, texts
@@ -171,5 +171,5 @@ def test_figures_past_the_size_limit_are_linked(results, tmp_path, monkeypatch):
 
 
 def test_report_job_imports_nothing_heavy():
-    code = "import sys, mvflow.stages.report; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
+    code = "import sys, mvflow.stages.report.run; print({'numpy', 'pandas', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,7 +6,7 @@ import pytest
 from mvflow.phrases import listed
 from mvflow.report.findings import headlines
 from mvflow.report.notes import by_cause, unavailable_by_stage
-from mvflow.report.words import aligned, fixed, p_value, percent
+from mvflow.words import aligned, fixed, p_value, percent
 
 TABLE = {"rows": {"read": 100, "used": 100}, "variables": list("abcdefgh"), "groups": {"u": 80, "v": 20}}
 

@@ -7,7 +7,7 @@ import pytest
 
 from mvflow.runs.notes import note_lines
 from mvflow.stages.results import Results
-from mvflow.stats.diagnosis import check_size, within
+from mvflow.stats.core.diagnosis import check_size, within
 from tests.workflow.commands import contents, last_line, mvflow, snakemake, stages_run, summary
 
 

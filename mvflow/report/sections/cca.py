@@ -5,7 +5,7 @@ from functools import partial
 
 from mvflow.report.parts import Paragraph, Part, Table, numbers, picture, side_by_side, text
 from mvflow.report.sheets import Analysis, Sheet, Stage
-from mvflow.report.words import FITS, capital, fixed, names, p_value, percent, whole
+from mvflow.words import FITS, capital, fixed, names, p_value, percent, whole
 
 TITLE = "Canonical correlations"
 REDUNDANCY = {"x_by_own": "x by x", "x_by_other": "x by y", "y_by_own": "y by y", "y_by_other": "y by x"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mvflow.report.parts import Paragraph, Part, Table, numbers, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import capital, names, transformed_name, whole
+from mvflow.words import capital, names, transformed_name, whole
 
 TITLE = "Data"
 

@@ -6,7 +6,7 @@ from mvflow.phrases import counted
 from mvflow.report.parts import Part, Table, heads, picture, text
 from mvflow.report.sections.regions import VERDICTS, coverage_columns
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import level
+from mvflow.words import level
 
 TITLE = "Simulated coverage"
 

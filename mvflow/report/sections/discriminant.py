@@ -7,7 +7,7 @@ from mvflow.phrases import counted
 from mvflow.report.parts import Column, Paragraph, Part, Table, error_cell, numbers, picture, text
 from mvflow.report.sections.rules import classified_rows, fitted_table
 from mvflow.report.sheets import Analysis, Sheet, Stage
-from mvflow.report.words import (
+from mvflow.words import (
     SCHEMES,
     capital,
     clip,

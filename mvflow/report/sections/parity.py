@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mvflow.report.parts import Part, Table, heads, numbers, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import ABSENT, MINUS, Number
+from mvflow.words import ABSENT, MINUS, Number
 
 TITLE = "Agreement with R"
 

@@ -8,7 +8,7 @@ from typing import Any
 from mvflow.phrases import listed
 from mvflow.report.parts import Cell, Paragraph, Part, Table, numbers, picture, side_by_side, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import ABSENT, FITS, capital, fixed, level, percent
+from mvflow.words import ABSENT, FITS, capital, fixed, level, percent
 
 TITLE = "Principal components"
 

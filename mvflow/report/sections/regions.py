@@ -5,7 +5,7 @@ from functools import partial
 
 from mvflow.report.parts import Cell, Column, Paragraph, Part, Table, heads, numbers, picture, text
 from mvflow.report.sheets import Analysis, Stage
-from mvflow.report.words import ABSENT, fixed, interval, level, percent
+from mvflow.words import ABSENT, fixed, interval, level, percent
 
 TITLE = "Prediction regions"
 VERDICTS = "The verdict is liberal if the whole interval is below {0}, conservative if above, and otherwise consistent."

@@ -6,7 +6,7 @@ from functools import partial
 from mvflow.report.parts import Paragraph, Part, Table, heads, numbers, picture, text
 from mvflow.report.sections.clean import id_title
 from mvflow.report.sheets import SHOWN_ROWS, Analysis, Stage
-from mvflow.report.words import FITS, capital, fixed, percent, whole
+from mvflow.words import FITS, capital, fixed, percent, whole
 
 TITLE = "Outliers"
 

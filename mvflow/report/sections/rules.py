@@ -5,7 +5,7 @@ from functools import partial
 
 from mvflow.report.parts import SHOWN_COLUMNS, Paragraph, Part, Table, numbers, side_by_side, text
 from mvflow.report.sheets import Sheet, Stage
-from mvflow.report.words import ABSENT, capital, fixed, p_value
+from mvflow.words import ABSENT, capital, fixed, p_value
 
 READINGS = {
     "coefficients": "A row goes to the group with the largest α + βᵀw + log prior, where α is the intercept. The sums "

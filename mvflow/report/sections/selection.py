@@ -8,7 +8,7 @@ from mvflow.report.parts import Cell, Column, Paragraph, Part, Table, error_cell
 from mvflow.report.sections.discriminant import errors_by_group
 from mvflow.report.sections.rules import classified_rows, fitted_table
 from mvflow.report.sheets import Analysis, Sheet, Stage
-from mvflow.report.words import fixed, names, p_value, percent, priors_name, scheme_name, search_name, whole
+from mvflow.words import fixed, names, p_value, percent, priors_name, scheme_name, search_name, whole
 
 TITLE = "Variable selection"
 SEARCHED, NESTED = "In the search: optimistic", "Nested: fair to quote"

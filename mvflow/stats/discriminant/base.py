@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.blocks import per_row
-from mvflow.stats.data import Data, new_rows
-from mvflow.stats.sample import Sample
+from mvflow.stats.core.blocks import per_row
+from mvflow.stats.core.data import Data, new_rows
+from mvflow.stats.core.sample import Sample
 
 # Added to the costs in the groups' order, so that a tie goes to the first group whatever the rounding.
 TIE_STEP = 1e-10

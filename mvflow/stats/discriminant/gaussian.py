@@ -11,9 +11,9 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import Method, Rule
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import Scatter
 
 # A row whose removal leaves less than this share of a determinant is refitted: the closed form loses its digits.
 SAFE_REMAINDER = 1e-5

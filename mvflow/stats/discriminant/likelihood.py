@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.blocks import column_squares, map_blocks, one_blas_thread
-from mvflow.stats.scatter import Scatter, Singular
+from mvflow.stats.core.blocks import column_squares, map_blocks, one_blas_thread
+from mvflow.stats.core.scatter import Scatter, Singular
 
 CONVERGED = 1e-11  # a Newton step's squared length, in standard errors; the step itself squares the error again
 PATIENCE = 25  # Newton steps before a linear programme decides on separation

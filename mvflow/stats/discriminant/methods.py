@@ -11,11 +11,11 @@ import pandas as pd
 
 from mvflow.errors import InputError, UnavailableError, unknown
 from mvflow.phrases import quoted
-from mvflow.stats.data import Data
+from mvflow.stats.core.data import Data
+from mvflow.stats.core.sample import Labels, Sample, as_sample
+from mvflow.stats.covariance.estimate import check_estimator
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.names import ROBUST, TAKE_AN_ESTIMATOR, plain_names, rule_names
-from mvflow.stats.estimate import check_estimator
-from mvflow.stats.sample import Labels, Sample, as_sample
 
 Priors: TypeAlias = str | Mapping[Hashable, float] | pd.Series
 

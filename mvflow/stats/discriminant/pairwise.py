@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mvflow.stats.blocks import column_squares, spans, take_rows
-from mvflow.stats.limits import MAX_PAIRWISE_ROWS, check_limit
-from mvflow.stats.sample import Sample
+from mvflow.stats.core.blocks import column_squares, spans, take_rows
+from mvflow.stats.core.limits import MAX_PAIRWISE_ROWS, check_limit
+from mvflow.stats.core.sample import Sample
 
 
 def training_rows(sample: Sample) -> np.ndarray:

@@ -9,8 +9,8 @@ from typing import cast
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.allocation import check_leave_one_out
-from mvflow.stats.blocks import column_squares, in_threads, spans, take_rows
+from mvflow.stats.core.blocks import column_squares, in_threads, spans, take_rows
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import TIE_STEP, Method
 from mvflow.stats.discriminant.gaussian import (
     SAFE_REMAINDER,
@@ -21,10 +21,10 @@ from mvflow.stats.discriminant.gaussian import (
     penalties,
     remainder,
 )
-from mvflow.stats.folds import Scheme
-from mvflow.stats.sample import Sample
 from mvflow.stats.selection.refit import INELIGIBLE, RefitCounter
 from mvflow.stats.selection.steps import Roots, Step
+from mvflow.stats.validation.allocation import check_leave_one_out
+from mvflow.stats.validation.folds import Scheme
 
 # Taking a residual from a squared distance beyond this leaves too few digits, so the candidate is refitted.
 SAFE_DISTANCE = 1e9

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvflow.stats.allocation import Allocation
-from mvflow.stats.blocks import in_threads, one_blas_thread
-from mvflow.stats.data import Data
-from mvflow.stats.diagnosis import within
-from mvflow.stats.folds import Scheme, Split
-from mvflow.stats.sample import Labels, Sample, as_sample
+from mvflow.stats.core.blocks import in_threads, one_blas_thread
+from mvflow.stats.core.data import Data
+from mvflow.stats.core.diagnosis import within
+from mvflow.stats.core.sample import Labels, Sample, as_sample
 from mvflow.stats.selection.search import Plan, Search
 from mvflow.stats.selection.select import check_effort, make_plan
-from mvflow.stats.validation import ErrorRate
+from mvflow.stats.validation.allocation import Allocation
+from mvflow.stats.validation.error_rate import ErrorRate
+from mvflow.stats.validation.folds import Scheme, Split
 
 log = logging.getLogger("mvflow")
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.allocation import allocate
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Method
-from mvflow.stats.folds import Scheme
-from mvflow.stats.sample import Sample
+from mvflow.stats.validation.allocation import allocate
+from mvflow.stats.validation.folds import Scheme
 
 INELIGIBLE = -1  # in place of the error counts of a subset that cannot be fitted
 

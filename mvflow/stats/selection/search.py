@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.allocation import is_closed_form
+from mvflow.stats.core.distributions import f_tail
+from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Method
 from mvflow.stats.discriminant.gaussian import has_closed_form
-from mvflow.stats.distributions import f_tail
-from mvflow.stats.folds import Scheme
-from mvflow.stats.limits import MAX_INVERTED_VARIABLES
-from mvflow.stats.sample import Sample
 from mvflow.stats.selection.gaussian import GaussianCounter
 from mvflow.stats.selection.refit import INELIGIBLE, RefitCounter, moved
 from mvflow.stats.selection.steps import Roots
+from mvflow.stats.validation.allocation import is_closed_form
+from mvflow.stats.validation.folds import Scheme
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
 SAME_RATE = 1e-12

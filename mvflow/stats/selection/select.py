@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError, UnavailableError, unknown
-from mvflow.stats.allocation import is_closed_form
-from mvflow.stats.blocks import one_blas_thread
-from mvflow.stats.data import Data, check_whole
+from mvflow.stats.core.blocks import one_blas_thread
+from mvflow.stats.core.data import Data, check_whole
+from mvflow.stats.core.limits import check_refits
+from mvflow.stats.core.sample import Labels, Sample, as_sample
 from mvflow.stats.discriminant.methods import Priors, make_method
-from mvflow.stats.folds import SCHEMES, Scheme
-from mvflow.stats.limits import check_refits
-from mvflow.stats.sample import Labels, Sample, as_sample
 from mvflow.stats.selection.search import SIGNIFICANCE, Plan, Search, Visit
+from mvflow.stats.validation.allocation import is_closed_form
+from mvflow.stats.validation.folds import SCHEMES, Scheme
 
 log = logging.getLogger("mvflow")
 

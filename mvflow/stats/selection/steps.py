@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mvflow.stats.blocks import column_squares
-from mvflow.stats.moments import compact, root
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import MAX_INFLATION, is_noise
+from mvflow.stats.core.blocks import column_squares
+from mvflow.stats.core.moments import compact, root
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import MAX_INFLATION, is_noise
 
 TINY = 1e-100  # stands for a zero length, so that a singular candidate gives huge values and not NaN
 

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mvflow
 from mvflow import InputError, LimitError, UnavailableError
-from mvflow.stats import limits
-from mvflow.stats.advice import too_few_in_groups, too_few_rows
-from mvflow.stats.sample import as_sample
+from mvflow.stats.core import limits
+from mvflow.stats.core.advice import too_few_in_groups, too_few_rows
+from mvflow.stats.core.sample import as_sample
 from tests.unit.stats.samples import ROBUST_RULES, RULES, grouped
 
 X, GROUPS = grouped(1, (30, 40))

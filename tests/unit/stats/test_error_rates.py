@@ -6,8 +6,8 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 
 import mvflow
-from mvflow.stats.folds import Scheme
-from mvflow.stats.sample import as_sample
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.validation.folds import Scheme
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import (
     GAUSSIAN_RULES,

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mvflow
 from mvflow import UnavailableError
-from mvflow.stats.diagnosis import redundant_columns
+from mvflow.stats.core.diagnosis import redundant_columns
 from tests.datasets import load_xy
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import ROBUST_ESTIMATORS, ROBUST_RULES, RULES, SCHEMES, frame, grouped

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import binomtest
 
 import mvflow
+from mvflow.stats.core.sample import as_sample
 from mvflow.stats.coverage import held_out_coverage
-from mvflow.stats.sample import as_sample
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import REGIONS, ROBUST_ESTIMATORS, grouped, table
 

@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mvflow
-from mvflow.stats.folds import Scheme
-from mvflow.stats.sample import as_sample
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.validation.folds import Scheme
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import (
     GAUSSIAN_RULES,

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mvflow.stages import clean
+from mvflow.stages.clean import run as clean
 from mvflow.stages.results import Results, read_record
 from mvflow.tables.store import CleanTable, load_clean
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import TIE, Scatter
 from mvflow.stats.discriminant.base import Method, Rule
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import TIE, Scatter
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.blocks import column_squares
+from mvflow.stats.core.blocks import column_squares
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import TIE
 from mvflow.stats.discriminant.base import Method
 from mvflow.stats.discriminant.pairwise import reduce_pairs, split_groups, training_rows
 from mvflow.stats.discriminant.rules.ddiscr import Covering, covering_ellipsoids
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import TIE
 
 NO_NEIGHBOURS = 1e300  # worse than any density, yet better than lying outside the ellipsoid
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import Method, Rule
 from mvflow.stats.discriminant.pairwise import reduce_pairs, split_groups, training_rows
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import Scatter
 
 
 @dataclass(frozen=True, eq=False, repr=False)

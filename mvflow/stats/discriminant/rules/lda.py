@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mvflow.stats.axes import axis_names, signs
-from mvflow.stats.blocks import column_squares, project
-from mvflow.stats.data import Data, new_rows
+from mvflow.stats.core.axes import axis_names, signs
+from mvflow.stats.core.blocks import column_squares, project
+from mvflow.stats.core.data import Data, new_rows
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import Method
 from mvflow.stats.discriminant.gaussian import (
     GaussianRule,
@@ -18,8 +20,6 @@ from mvflow.stats.discriminant.gaussian import (
     penalties,
     remainder,
 )
-from mvflow.stats.sample import Sample
-from mvflow.stats.scatter import Scatter
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import UnavailableError, unknown
-from mvflow.stats.blocks import in_threads, per_row, spans, take_rows
-from mvflow.stats.data import Data, check_same_rows, check_whole, new_rows
-from mvflow.stats.diagnosis import robust_scale
+from mvflow.stats.core.blocks import in_threads, per_row, spans, take_rows
+from mvflow.stats.core.data import Data, check_same_rows, check_whole, new_rows
+from mvflow.stats.core.diagnosis import robust_scale
+from mvflow.stats.core.distributions import two_sided_normal_tail
+from mvflow.stats.core.sample import Labels, Sample
+from mvflow.stats.covariance.estimate import classical_scatter
 from mvflow.stats.discriminant.base import TIE_STEP, Method, Rule
 from mvflow.stats.discriminant.likelihood import fit_logistic
-from mvflow.stats.distributions import two_sided_normal_tail
-from mvflow.stats.estimate import classical_scatter
-from mvflow.stats.sample import Labels, Sample
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,0 +1,1 @@
+"""What every method stands on: checked tables, groups of rows, moments and factorised covariance matrices."""

@@ -1,0 +1,1 @@
+"""Estimators of centre and covariance, and the outlier screen."""

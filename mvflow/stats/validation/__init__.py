@@ -1,0 +1,1 @@
+"""Folds, and the errors that rules make on left-out rows."""
