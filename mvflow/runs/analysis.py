@@ -5,76 +5,32 @@ import re
 from pathlib import Path
 from typing import Any
 
-from mvflow.config import FILE_KEYS, Analysis, analysis_schema, dump_yaml
+from mvflow.config import FILE_KEYS, Analysis, dump_yaml
+from mvflow.stages import catalog
+from mvflow.stages.catalog import STAGES
 
-STAGES = ("clean", "robust", "regions", "pca", "cca", "discriminant", "selection", "coverage", "parity")
-ON_REQUEST = ("coverage", "parity")
-
-# What a stage reads besides its own section. A stage reruns only when a setting that it reads changes.
-BORROWED = {
-    "robust": ["seed"],
-    "regions": ["seed"],
-    "discriminant": ["seed", "regions.alpha", "encoding", "new_reading"],
-    "selection": [
-        "seed",
-        "regions.alpha",
-        "encoding",
-        "new_reading",
-        "discriminant.priors",
-        "discriminant.variables",
-        "discriminant.folds",
-        "discriminant.holdout",
-        "discriminant.positive",
-    ],
-    "coverage": ["seed", "regions.alpha", "robust.estimator"],
-    "parity": [
-        "robust.estimator",
-        "regions.alpha",
-        "pca.scale",
-        "cca.x",
-        "cca.y",
-        "discriminant.priors",
-        "discriminant.variables",
-    ],
-}
-READS = {"clean": "data", "discriminant": "new_data", "selection": "new_data"}
+ON_REQUEST = tuple(name for name, stage in STAGES.items() if stage.on_request)
 
 
 def why_not(stage: str, analysis: Analysis) -> str | None:
-    """Why a stage cannot be a target of this analysis, if it cannot."""
-    if stage not in ON_REQUEST and not analysis.get(stage, {}).get("enabled", True):
-        return f"'{stage}.enabled' is false"
-    if stage == "cca" and not analysis["cca"]["x"]:
-        return "it needs two blocks of variables, 'cca.x' and 'cca.y'"
-    if stage == "discriminant" and not analysis["group"]:
-        return "it needs a 'group' column"
-    return why_not("discriminant", analysis) if stage == "selection" else None
+    return STAGES[stage].why_not(analysis) if stage in STAGES else None
 
 
 def reported_stages(analysis: Analysis) -> list[str]:
-    """The stages that run by default and feed the report."""
-    enabled = [stage for stage in STAGES if analysis.get(stage, {}).get("enabled", True)]
-    return [stage for stage in enabled if not why_not(stage, analysis)]
+    return [stage.name for stage in catalog.reported_stages(analysis)]
 
 
 def stage_settings(stage: str, name: str, analysis: Analysis) -> dict[str, Any]:
-    if stage == "clean":
-        others = (*STAGES, *FILE_KEYS, "new_reading", "seed")
-        return {key: analysis[key] for key in analysis_schema()["properties"] if key not in others}
     if stage == "report":
         # Bare file names, so that the report is the same in any folder.
         names = {key: os.path.basename(analysis[key]) for key in FILE_KEYS if analysis[key]}
         return {"name": name, "config": analysis | names}
-    settings = dict(analysis[stage])
-    for setting in BORROWED.get(stage, []):
-        section, _, key = setting.rpartition(".")
-        settings[key] = analysis[section][key] if section else analysis[key]
-    return settings
+    return STAGES[stage].settings(analysis)
 
 
 def user_files(stage: str, analysis: Analysis) -> dict[str, str]:
-    key = READS.get(stage)
-    return {key: analysis[key]} if key and analysis[key] else {}
+    keys = STAGES[stage].files if stage in STAGES else ()
+    return {key: analysis[key] for key in keys if analysis[key]}
 
 
 def folder_name(name: str) -> str:

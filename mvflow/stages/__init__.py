@@ -1,1 +1,1 @@
-"""One module per rule, each with `run(inputs, settings, out)`: input paths and settings in, files out."""
+"""A package for each stage: `__init__.py` declares it, and `run.py` does its work."""
