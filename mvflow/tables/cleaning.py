@@ -23,7 +23,7 @@ from mvflow.tables.roles import NAMED_ID, SUBJECTS, Role, choose_id, infer_role,
 from mvflow.tables.source import Source
 from mvflow.tables.store import CleanTable
 from mvflow.tables.summaries import check_for_summaries
-from mvflow.tables.transforms import transformed
+from mvflow.tables.transforms import apply_transforms
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +83,10 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
         raise InputError(_nothing_to_analyse(roles))
     transforms = {name: transform for name, transform in transforms.items() if name in values}
     complete = ~gaps.incomplete
-    for name, transform in transforms.items():
-        values[name] = transformed(pd.Series(values[name], index, name=name).where(complete), transform)
 
     used = complete & ~unlabelled
-    spare = _frame(dict(values), complete & unlabelled, index)
-    x = _frame(values, used, index)
+    spare = apply_transforms(_frame(dict(values), complete & unlabelled, index), transforms)
+    x = apply_transforms(_frame(values, used, index), transforms)
     kept = {
         key: pd.Series(column[used].remove_unused_categories(), x.index, name=named[key])
         for key, column in labels.items()

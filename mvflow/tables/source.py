@@ -13,3 +13,5 @@ class Source:
     decimal: str | None = None  # if it was set, or found to be a comma
     units: dict[str, str] = field(default_factory=dict)  # of the variables whose values carried one
     lookalikes: list[str] = field(default_factory=list)  # columns whose names differ only in case
+    layout: str = "rows"  # or "columns", where each case was a column
+    categories: dict[str, list[str]] = field(default_factory=dict)  # the levels of each column read as a category
