@@ -11,8 +11,7 @@ import pandas as pd
 import mvflow
 from benchmarks.measure import duration, header, line, measure
 from benchmarks.tables import grouped
-from mvflow.stats.covariance.estimate import ESTIMATORS
-from mvflow.stats.discriminant.names import rule_names
+from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.regions import KINDS
 
 SHAPES = [(300, 8, 2), (40_000, 12, 2), (2_000, 150, 2), (10_000, 10, 50)]
@@ -28,13 +27,13 @@ def main() -> bool:
 
 
 def _features(x: pd.DataFrame, g: pd.Series, stem: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
-    for estimator in ESTIMATORS:
+    for estimator in ESTIMATORS.names:
         yield f"estimate {estimator}", partial(mvflow.estimate, x, estimator)
     for kind in KINDS:
         yield f"{kind} region", partial(mvflow.prediction_region, x, kind)
     yield "robust PCA", partial(mvflow.pca, x, "rmvn", groups=g)
     yield "robust CCA", partial(mvflow.cca, x.iloc[:, :4], x.iloc[:, 4:], "rmvn", g)
-    for rule in rule_names():
+    for rule in RULES.names:
         yield f"{rule} by kfold", partial(mvflow.error_rate, x, g, rule, "kfold")
     for scheme in ("apparent", "loo", "holdout"):
         yield f"qda by {scheme}", partial(mvflow.error_rate, x, g, "qda", scheme)

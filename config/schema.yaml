@@ -43,6 +43,16 @@ properties:
           description: The encoding of a text file, such as `cp1251`. Found for you if null.
           type: [string, "null"]
           default: null
+        layout:
+          description: Whether each case is a row or a column of the table.
+          type: string
+          default: rows
+          enum: [rows, columns]
+        samples:
+          description: A second table, joined by ID, that holds the group, the block or categories.
+          type: [string, "null"]
+          default: null
+          minLength: 1
         group:
           description: The column of group labels. Without one, only the stages that need no groups run.
           type: [string, "null"]
@@ -65,6 +75,12 @@ properties:
           minItems: 1
           uniqueItems: true
           items: &column {type: string, format: column}
+        categories:
+          description: Columns that enter the rules and the selection as categories.
+          type: array
+          default: []
+          uniqueItems: true
+          items: *column
         exclude:
           description: Columns to leave out.
           type: array
@@ -79,6 +95,13 @@ properties:
           items: {type: string}
           propertyNames: *column
           additionalProperties: {type: array, items: {type: string}}
+        gaps:
+          description: >-
+            What becomes of a row with a gap. With `drop`, a stage loses the rows with a gap in its own variables. With
+            `impute`, the rules and the selection fill the gaps, from training rows only.
+          type: string
+          default: drop
+          enum: [drop, impute]
         transforms:
           description: "A transform by column, as in `{mass: log}`."
           type: object
@@ -116,10 +139,15 @@ properties:
           additionalProperties: false
           properties:
             estimator:
-              description: The estimator behind every robust result.
-              type: string
+              description: >-
+                The estimator behind every robust result: a name, or a name with parameters, as in
+                `{name: mcd, fraction: 0.75}`.
+              type: [string, object]
               default: rmvn
-              enum: [dgk, mb, fch, rfch, rmvn]
+              format: estimator
+              required: [name]
+              properties: {name: {type: string}}
+              additionalProperties: &parameter {type: [number, "null"]}
 
         regions:
           description: Prediction regions of each group.
@@ -193,13 +221,24 @@ properties:
             enabled: *enabled
             rules:
               description: >-
-                The rules to fit. Null takes `lda`, `qda`, `robust_lda`, `robust_qda`, `distance`
+                The rules to fit, each a name or a name with parameters, as in `{name: robust_lda, estimator: mcd}`.
+                Null takes `lda`, `qda`, `robust_lda`, `robust_qda`, `distance`
                 and, for two groups, `logistic`.
               type: [array, "null"]
               default: null
               minItems: 1
               uniqueItems: true
-              items: &rule {type: string, format: rule}
+              items: &rule
+                type: [string, object]
+                format: rule
+                required: [name]
+                properties:
+                  name: {type: string}
+                  estimator:
+                    type: [string, object]
+                    properties: {name: {type: string}}
+                    additionalProperties: *parameter
+                additionalProperties: *parameter
             priors:
               description: "`equal`, `proportional`, or a number by group, as in `{sick: 0.1, well: 0.9}`."
               type: [string, object]
@@ -230,6 +269,12 @@ properties:
               type: integer
               default: 10
               minimum: 2
+            repeats:
+              description: >-
+                How many times `kfold` is repeated with other folds. Null takes as many as the table's size calls for.
+              type: [integer, "null"]
+              default: null
+              minimum: 1
             holdout:
               description: The share of rows that `holdout` sets aside.
               type: number

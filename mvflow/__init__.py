@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 from mvflow.errors import InputError, LimitError, MvflowError, UnavailableError
 
 if TYPE_CHECKING:
-    from mvflow.models import fit_model, load_model, save_model
+    from mvflow.examples import example
+    from mvflow.models.files import load_model, save_model
+    from mvflow.models.model import fit_model
     from mvflow.stats.cca import cca
     from mvflow.stats.covariance.estimate import estimate
     from mvflow.stats.coverage import simulate_coverage
-    from mvflow.stats.discriminant.methods import discriminant
+    from mvflow.stats.discriminant.fit import discriminant
     from mvflow.stats.pca import pca
     from mvflow.stats.regions import prediction_region
     from mvflow.stats.selection.nested import nested_error
@@ -27,15 +29,16 @@ SNAKEFILE = str((_PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else 
 # Imported on first use, so that the command line and the Snakefile start without NumPy and pandas.
 _HOMES = {
     "cca": "stats.cca",
-    "discriminant": "stats.discriminant.methods",
+    "discriminant": "stats.discriminant.fit",
     "error_rate": "stats.validation.error_rate",
     "estimate": "stats.covariance.estimate",
-    "fit_model": "models",
-    "load_model": "models",
+    "example": "examples",
+    "fit_model": "models.model",
+    "load_model": "models.files",
     "nested_error": "stats.selection.nested",
     "pca": "stats.pca",
     "prediction_region": "stats.regions",
-    "save_model": "models",
+    "save_model": "models.files",
     "select": "stats.selection.select",
     "simulate_coverage": "stats.coverage",
 }
@@ -50,6 +53,7 @@ __all__ = [
     "discriminant",
     "error_rate",
     "estimate",
+    "example",
     "fit_model",
     "load_model",
     "nested_error",

@@ -12,6 +12,8 @@ import yaml
 
 from mvflow import SNAKEFILE
 from mvflow.errors import InputError, unknown
+from mvflow.stats.catalogs import ESTIMATORS, RULES
+from mvflow.stats.core.catalog import name_of
 
 Analysis = dict[str, Any]
 Schema = dict[str, Any]
@@ -94,9 +96,9 @@ def resolve(config: Any, base: Path | None = None) -> dict[str, Analysis]:
     return config["analyses"]
 
 
-def named(kind: str, value: Any, spec: Schema, path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """Each (setting, name) where the schema says that the name is a `kind`: "column" or "rule"."""
-    if isinstance(value, str) and spec.get("format") == kind:
+def named(kind: str, value: Any, spec: Schema, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each (setting, name) where the schema says that the name is a `kind`: "column", "rule" or "estimator"."""
+    if isinstance(value, str | dict) and spec.get("format") == kind:
         yield ".".join(path), value
     elif isinstance(value, list):
         for entry in value:
@@ -168,13 +170,9 @@ def _unknown_key(key: str, known: Schema) -> str:
 
 def _check_together(name: str, analysis: Analysis) -> None:
     """What the schema cannot say."""
-    from mvflow.stats.discriminant.names import rule_names
-
     if not name.strip() or name == "index.html":
         raise InputError(f"An analysis cannot be named '{name}'.")
-    for setting, rule in named("rule", analysis, analysis_schema()):
-        if rule not in rule_names():
-            raise in_setting(setting, name, unknown("rule", rule, rule_names()))
+    _check_methods(name, analysis)
     cca, selection = analysis["cca"], analysis["selection"]
     if cca["enabled"] and bool(cca["x"]) != bool(cca["y"]):
         raise in_setting("cca", name, InputError("Give both blocks of variables, 'x' and 'y'."))
@@ -182,6 +180,25 @@ def _check_together(name: str, analysis: Analysis) -> None:
         raise in_setting("selection.directions", name, InputError("'stepwise' needs 'criterion: wilks'."))
     if analysis["new_data"] and not analysis["group"]:
         raise in_setting("new_data", name, InputError("New rows can only be classified if 'group' is set."))
+
+
+def _check_methods(name: str, analysis: Analysis) -> None:
+    """A method is imported only to check its parameters, since that takes longer than all else here."""
+    for catalog in ESTIMATORS, RULES:
+        seen = set()
+        for setting, spec in named(catalog.what, analysis, analysis_schema()):
+            try:
+                if isinstance(spec, dict) or spec not in catalog.names:
+                    catalog.make(spec)
+                if (setting, name_of(spec)) in seen:
+                    raise InputError(f"'{name_of(spec)}' is listed twice. Give the second its own analysis.")
+            except InputError as error:
+                raise in_setting(setting, name, error) from None
+            seen.add((setting, name_of(spec)))
+    if name_of(analysis["robust"]["estimator"]) == "classical":
+        raise in_setting(
+            "robust.estimator", name, InputError("'classical' is not robust. Choose another, such as rmvn.")
+        )
 
 
 def _explain(error: Any) -> InputError:

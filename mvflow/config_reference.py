@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mvflow.config import Schema, analysis_schema, dump_yaml, schema
-from mvflow.stats.discriminant.names import rule_names
+from mvflow.stats.catalogs import ESTIMATORS, RULES
 
 INTRODUCTION = """\
 <!-- Generated from schema.yaml by: python -m mvflow.config_reference > config/README.md -->
@@ -31,8 +31,9 @@ such as `"no"` or `"007"`.
 
 def describe(setting: Schema) -> str:
     """A setting's description with its choices."""
-    entry = setting.get("items") or setting.get("additionalProperties") or setting
-    choices = sorted(rule_names()) if entry.get("format") == "rule" else entry.get("enum", [])
+    entry = setting if "format" in setting else setting.get("items") or setting.get("additionalProperties") or setting
+    methods = {"rule": RULES.names, "estimator": [name for name in ESTIMATORS.names if name != "classical"]}
+    choices = methods.get(entry.get("format", "")) or entry.get("enum", [])
     listed = ", ".join(f"`{choice}`" for choice in choices if choice)
     return setting["description"] + (f" Choices: {listed}." if listed else "")
 

@@ -1,5 +1,6 @@
 """Real tables for the tests, read from R's packages so that none has to be committed."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -46,7 +47,8 @@ def load(name):
     """A table with its group last, as text. Gaps are NaN. The caller may change it."""
     if name == "mussels":  # it has no group, and no package on conda-forge
         if not MUSSELS.exists():
-            pytest.skip("mussels (from R's dr package) is not in ../shared/data")
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop("mussels (from R's dr package) is not in ../shared/data")
         return pd.read_csv(MUSSELS)
     package, r_name, group, others = TABLES[name]
     bundled = EXAMPLES / f"{name}.csv"

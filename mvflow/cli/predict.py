@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from mvflow.errors import InputError
-from mvflow.models import load_model
+from mvflow.models.files import load_model
 from mvflow.tables.write import write_csv
 
 READING = ("sheet", "header", "separator", "decimal", "encoding")

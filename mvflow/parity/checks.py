@@ -150,6 +150,6 @@ def _predictions(rule: Any, x: pd.DataFrame, groups: pd.Series) -> dict[str, Any
 
 
 def _gaussian(rule: Any, x: pd.DataFrame, groups: pd.Series, priors: Priors) -> dict[str, Any]:
-    left_out = mvflow.error_rate(x, groups, rule.method.name, "loo", priors=priors)
+    left_out = mvflow.error_rate(x, groups, rule.rule.name, "loo", priors=priors)
     loo = {"loo_posterior": left_out.posterior, "loo_classes": _codes(x, groups, left_out.predicted)}
     return _fields(rule, "priors", "means") | _predictions(rule, x, groups) | loo

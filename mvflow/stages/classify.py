@@ -9,24 +9,25 @@ from typing import Any
 import pandas as pd
 
 from mvflow.errors import InputError
-from mvflow.models import Model, jackknife_regions, save_model
+from mvflow.models.files import save_model
+from mvflow.models.model import Model, jackknife_regions
 from mvflow.stages.inputs import Inputs
 from mvflow.stages.results import Results
+from mvflow.stats.catalogs import RULES
+from mvflow.stats.core.catalog import Spec
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.discriminant.base import Method, Rule
-from mvflow.stats.discriminant.names import ROBUST
-from mvflow.stats.validation.error_rate import ErrorRate
+from mvflow.stats.discriminant.base import FittedRule, Rule
+from mvflow.stats.validation.result import ErrorRate
 
 
-def rule_settings(name: str, data: Inputs, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments that make a rule of the config into a method."""
-    estimator = data.estimator if name.startswith(ROBUST) else "classical"
-    return {"estimator": estimator, "priors": settings["priors"], "positive": settings["positive"]}
+def configured_rule(spec: Spec, data: Inputs, sample: Sample) -> Rule:
+    """A rule of the config. A robust one that names no estimator has that of the robust stage."""
+    return RULES.make(spec).with_default_estimator(data.estimator).chosen_for(sample)
 
 
-def describe_priors(method: Method, priors: Any) -> str:
+def describe_priors(rule: Rule, priors: Any) -> str:
     given = priors if isinstance(priors, str) else "given"
-    return {"given": given, "sample": "sample proportions", "none": "none"}[method.rule.prior_source]
+    return {"given": given, "sample": "sample proportions", "none": "none"}[rule.prior_source]
 
 
 def error_row(error: ErrorRate) -> dict[str, float]:
@@ -43,7 +44,7 @@ def confusion_counts(error: ErrorRate) -> pd.DataFrame:
 
 def publish(
     name: str,
-    rule: Rule,
+    rule: FittedRule,
     sample: Sample,
     data: Inputs,
     inputs: Mapping[str, Path],

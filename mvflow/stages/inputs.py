@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError
-from mvflow.models import from_json
+from mvflow.models.encoding import from_json
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results, read_record
+from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.diagnosis import describe, redundant_columns
 from mvflow.stats.core.sample import Sample, as_sample
-from mvflow.stats.covariance.concentration import Fit
+from mvflow.stats.core.scatter import Scatter
+from mvflow.stats.covariance.base import Estimator, Fit
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.tables.columns import find_column
 from mvflow.tables.store import CleanTable, load_clean
 
@@ -26,7 +29,7 @@ class Inputs:
     clean: CleanTable
     sample: Sample  # every variable
     stored: Sample  # the variables of the robust stage, with its fits
-    estimator: str
+    estimator: Estimator
 
     def positions(self, variables: Iterable[str]) -> list[int]:
         names = self.sample.table.names.tolist()
@@ -61,8 +64,8 @@ def load_inputs(inputs: Mapping[str, Path]) -> Inputs:
     clean = load_clean(inputs["clean"])
     sample = as_sample(clean.x, clean.groups, clean.blocks)
     if "robust" not in inputs:
-        return Inputs(clean, sample, sample, "classical")
-    estimator = read_record(inputs["robust"])["details"]["estimator"]
+        return Inputs(clean, sample, sample, CLASSICAL)
+    estimator = ESTIMATORS.make(read_record(inputs["robust"])["details"]["spec"])
     return Inputs(clean, sample, _load_fits(sample, estimator, inputs["robust"]), estimator)
 
 
@@ -75,22 +78,22 @@ def without_redundant(sample: Sample, out: Results, subject: str) -> Sample:
     return sample.columns([j for j in range(len(names)) if j not in found])
 
 
-def store_fits(sample: Sample, estimator: str, out: Results) -> None:
+def store_fits(sample: Sample, estimator: Estimator, out: Results) -> None:
     support, squared = np.zeros(len(sample.table.x), bool), np.zeros(len(sample.table.x))
     groups = {}
     for j, rows in enumerate(sample.members):
-        if fit := sample.fits.get((estimator, j)):
+        if fit := sample.cache.get((estimator, j)):
             support[rows], squared[rows] = fit.support, fit.squared
             groups[sample.groups[j]] = vars(fit.scatter)
     out.json(Path(FITS).stem, {"variables": sample.table.names.tolist(), "groups": groups})
     pd.DataFrame({"support": support, "squared_distance": squared}).to_parquet(out.path(FIT_ROWS))
 
 
-def _load_fits(sample: Sample, estimator: str, folder: Path) -> Sample:
+def _load_fits(sample: Sample, estimator: Estimator, folder: Path) -> Sample:
     stored = json.loads((folder / FITS).read_bytes())
     support, squared = (column.to_numpy() for _, column in pd.read_parquet(folder / FIT_ROWS).items())
     sample = sample.columns(sample.table.positions(stored["variables"]))
     for j, rows in enumerate(sample.members):
         if fit := stored["groups"].get(sample.groups[j]):
-            sample.fits[estimator, j] = Fit(from_json(fit), support[rows], squared[rows])
+            sample.cache[estimator, j] = Fit(from_json(fit, Scatter), support[rows], squared[rows])
     return sample

@@ -14,8 +14,10 @@ from mvflow.stats.core.data import Data, Table, as_table, check_same_rows, new_r
 from mvflow.stats.core.diagnosis import check_size, singular_rows
 from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.moments import root
+from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Labels, Sample, group_rows
 from mvflow.stats.core.scatter import MAX_INFLATION, Singular, is_noise
+from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +40,21 @@ class _Block:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CCA:
+class CCA(Result):
     """`x_coef` and `y_coef` are scaled as by R's `cancor`: a variate's sum of squares over the fitted rows is 1."""
 
-    estimator: str
+    figures = "cca"
+
+    method: Estimator
     rows: int  # how many were fitted
     _x: _Block
     _y: _Block
     _correlations: np.ndarray
     _within: np.ndarray | None
+
+    @property
+    def estimator(self) -> str:
+        return self.method.name
 
     @cached_property
     def correlations(self) -> pd.Series:
@@ -95,7 +103,7 @@ class CCA:
     @cached_property
     def tests(self) -> pd.DataFrame | None:
         """Wilks' test, by Rao's F, that a correlation and all later ones are zero. None for a robust fit."""
-        if self.estimator != "classical":
+        if self.method.robust:
             return None
         done = np.arange(len(self._correlations))
         p, q = len(self._x.names) - done, len(self._y.names) - done
@@ -112,11 +120,15 @@ class CCA:
         """The canonical variates of each block, for any rows."""
         return self._x.variates(x, len(self._correlations)), self._y.variates(y, len(self._correlations))
 
-    def __repr__(self) -> str:
-        return f"{self.estimator} CCA of {self.rows} rows\n{pd.concat([self.correlations, self.tests], axis=1)}"
+    def headline(self) -> str:
+        return f"{self.estimator} CCA of {self.rows} rows"
+
+    def shown(self) -> dict[str, pd.DataFrame]:
+        correlations = pd.concat([self.correlations, self.tests], axis=1)
+        return {"Correlations": correlations, "Standardised coefficients": self.standardized}
 
 
-def cca(x: Data, y: Data, estimator: str = "classical", groups: Labels | None = None) -> CCA:
+def cca(x: Data, y: Data, estimator: EstimatorLike = "classical", groups: Labels | None = None) -> CCA:
     """As R's `cancor`. A robust estimator fits the support of both blocks joined, group by group."""
     first, second = as_table(x), as_table(y)
     check_same_rows(x, y, "y")
@@ -126,10 +138,11 @@ def cca(x: Data, y: Data, estimator: str = "classical", groups: Labels | None = 
         raise InputError(f"Both blocks have {quoted(shared)}. Put each variable in one block only.")
     joined = Table(np.concatenate([first.x.T, second.x.T]).T, first.names.append(second.names), first.index)
     sample = group_rows(joined, groups)
-    return fit_cca(sample.support(estimator), len(first.names), estimator)
+    chosen = as_estimator(estimator, sample)
+    return fit_cca(chosen.support(sample), len(first.names), chosen)
 
 
-def fit_cca(sample: Sample, split: int, estimator: str) -> CCA:
+def fit_cca(sample: Sample, split: int, estimator: Estimator) -> CCA:
     """The CCA of the sample's rows, with the first `split` variables as x."""
     x, names = sample.table.x, sample.table.names
     check_size(sample.counts.sum(), len(names), spare=1)

@@ -1,6 +1,5 @@
 """How often regions hold rows that they were not fitted to, and how often clean rows are flagged."""
 
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -9,17 +8,16 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import UnavailableError, unknown
+from mvflow.progress import tracked
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.data import check_whole
 from mvflow.stats.core.diagnosis import within
 from mvflow.stats.core.distributions import wilson_interval
 from mvflow.stats.core.sample import Sample, as_sample
-from mvflow.stats.core.scatter import Singular
-from mvflow.stats.covariance.concentration import FLAG_LEVEL, ROBUST_ESTIMATORS, flagged
+from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
+from mvflow.stats.covariance.concentration import FLAG_LEVEL, flagged
 from mvflow.stats.regions import KINDS, group_region
 from mvflow.stats.validation.folds import Scheme
-
-log = logging.getLogger("mvflow")
 
 # Each turns standard normal rows into rows of that distribution.
 DISTRIBUTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
@@ -31,13 +29,13 @@ DISTRIBUTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 
 def held_out_coverage(
-    sample: Sample, j: int, kinds: Sequence[str], alpha: float, estimator: str, seed: int
+    sample: Sample, j: int, kinds: Sequence[str], alpha: float, estimator: Estimator, seed: int
 ) -> tuple[pd.DataFrame, dict[str, UnavailableError]]:
     """For each kind, the share of group j's rows inside the region fitted without their fold; and the failures."""
-    group = Sample(sample.table, sample.groups[[j]], [sample.members[j]], sample.blocks)
+    group = sample.group(j)
     inside = dict.fromkeys(kinds, 0)
     failures: dict[str, UnavailableError] = {}
-    for place, train, test in Scheme("kfold", seed=seed).splits(group):
+    for place, train, test, _ in Scheme("kfold", seed=seed).splits(group):
         future = take_rows(sample.table.x, test.rows)
         for kind in list(inside):
             try:
@@ -58,7 +56,7 @@ def simulate_coverage(
     *,
     samples: int = 500,
     future_rows: int = 300,
-    estimator: str = "rmvn",
+    estimator: EstimatorLike = "rmvn",
     seed: int = 1,
 ) -> pd.DataFrame:
     """Each kind's coverage on `normal`, `t` (3 df), `lognormal` or `contaminated` (a tenth, 5 times as wide) data.
@@ -71,14 +69,12 @@ def simulate_coverage(
     check_whole(1, rows=rows, variables=variables, samples=samples, future_rows=future_rows)
     random = np.random.default_rng(seed)
     inside = dict.fromkeys(KINDS, 0)
-    for done in range(samples):
-        if done % 100 == 0:
-            log.info("%s data: sample %d of %d", distribution, done + 1, samples)
+    for _ in tracked(range(samples), f"samples of {distribution} data"):
         x = DISTRIBUTIONS[distribution](random.standard_normal((rows + future_rows, variables)), random)
         train = as_sample(x[:rows], None)
         for kind in list(inside):
             try:
-                inside[kind] += _count_inside(train, x[rows:], kind, alpha, estimator)
+                inside[kind] += _count_inside(train, x[rows:], kind, alpha, as_estimator(estimator, train))
             except UnavailableError:
                 del inside[kind]
                 if not inside:
@@ -87,14 +83,14 @@ def simulate_coverage(
 
 
 @lru_cache
-def flagged_by_chance(n: int, p: int, estimator: str, seed: int) -> tuple[float, float]:
+def flagged_by_chance(n: int, p: int, estimator: Estimator, seed: int) -> tuple[float, float]:
     """The share of clean normal rows that is flagged at this size, and a share that is clearly more than that."""
     shares = []
     if n < 300 * p:
         random = np.random.default_rng(seed)
         for _ in range(int(np.clip(100_000 // (n * p), 3, 30))):
-            with suppress(Singular):
-                fit = ROBUST_ESTIMATORS[estimator](random.standard_normal((p, n)).T)
+            with suppress(UnavailableError):
+                fit = estimator.fit(as_sample(random.standard_normal((p, n)).T, None))
                 shares.append(flagged(fit.squared, p).mean())
     shares = shares or [1 - FLAG_LEVEL]
     expected = float(np.mean(shares))
@@ -102,7 +98,7 @@ def flagged_by_chance(n: int, p: int, estimator: str, seed: int) -> tuple[float,
     return expected, expected + max(3 * spread, 0.05)
 
 
-def _count_inside(train: Sample, future: np.ndarray, kind: str, alpha: float, estimator: str) -> int:
+def _count_inside(train: Sample, future: np.ndarray, kind: str, alpha: float, estimator: Estimator) -> int:
     region = group_region(train, 0, kind, alpha, estimator)
     return int(np.count_nonzero(region.holds(region.scatter.squared_distances(future))))
 

@@ -10,14 +10,18 @@ from mvflow.errors import UnavailableError
 from mvflow.phrases import quoted
 from mvflow.stats.core.axes import axis_names, signs
 from mvflow.stats.core.blocks import column_squares, project
-from mvflow.stats.core.data import Data, Table, as_table, check_share, new_rows
+from mvflow.stats.core.data import Data, Table, check_share, new_rows
 from mvflow.stats.core.moments import root
+from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Labels, as_sample
 from mvflow.stats.core.scatter import TIE, is_noise
+from mvflow.stats.covariance.base import EstimatorLike, as_estimator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PCA:
+class PCA(Result):
+    figures = "pca"
+
     estimator: str
     scaled: bool  # of the correlation matrix, not the covariance matrix
     rows: int  # how many the components were fitted to
@@ -86,18 +90,20 @@ class PCA:
         axes = self._rotation / self.scale.to_numpy()[:, None]
         return _scores(new_rows(new, self.variables), self._mean, axes)
 
-    def __repr__(self) -> str:
+    def headline(self) -> str:
         matrix = "correlation" if self.scaled else "covariance"
-        return f"{self.estimator} PCA of the {matrix} matrix of {self.rows} rows\n{self.importance}"
+        return f"{self.estimator} PCA of the {matrix} matrix of {self.rows} rows"
+
+    def shown(self) -> dict[str, pd.DataFrame]:
+        return {"Importance": self.importance, "Loadings": self.rotation}
 
 
-def pca(x: Data, estimator: str = "classical", scale: bool = True, groups: Labels | None = None) -> PCA:
+def pca(x: Data, estimator: EstimatorLike = "classical", scale: bool = True, groups: Labels | None = None) -> PCA:
     """As R's `prcomp`. A robust estimator fits its support: with `groups`, the union of the groups' supports."""
-    if estimator == "classical" and groups is None:
-        return fit_pca(as_table(x), None, estimator, scale)
     sample = as_sample(x, groups)
-    rows = None if estimator == "classical" else np.sort(sample.support(estimator).rows)
-    return fit_pca(sample.table, rows, estimator, scale)
+    chosen = as_estimator(estimator, sample)
+    rows = np.sort(chosen.support(sample).rows) if chosen.robust else None
+    return fit_pca(sample.table, rows, chosen.name, scale)
 
 
 def fit_pca(table: Table, rows: np.ndarray | None, estimator: str, scale: bool) -> PCA:

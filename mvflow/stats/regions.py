@@ -2,28 +2,34 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 
 from mvflow.errors import TooFewRowsError, UnavailableError, unknown
-from mvflow.stats.core.data import Data, as_table, check_share, new_rows
+from mvflow.stats.core.data import Data, check_share, new_rows
 from mvflow.stats.core.diagnosis import check_size
 from mvflow.stats.core.distributions import chi2_quantile
-from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.result import Result
+from mvflow.stats.core.sample import Sample, as_sample
 from mvflow.stats.core.scatter import TIE
-from mvflow.stats.covariance.estimate import Ellipsoid, check_estimator, fit_estimator
+from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
+from mvflow.stats.covariance.ellipsoid import Ellipsoid
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Region(Ellipsoid):
+class Region(Ellipsoid, Result):
     """The rows whose distance from `center`, under `covariance`, is at most `cutoff`."""
+
+    figures = "region"
 
     kind: str
     alpha: float
     cutoff: float
+    training: Sample | None = None  # only to draw its rows
 
     @property
     def log_volume(self) -> float:
@@ -37,35 +43,36 @@ class Region(Ellipsoid):
     def holds(self, squared: np.ndarray) -> np.ndarray:
         return squared <= self.cutoff**2 * TIE
 
-    def __repr__(self) -> str:
+    def headline(self) -> str:
         return (
             f"{self.kind} {100 * (1 - self.alpha):g}% prediction region in {len(self.variables)} variables: "
             f"distance at most {self.cutoff:.6g}, log volume {self.log_volume:.6g}"
         )
 
 
-def prediction_region(x: Data, kind: str = "nonparametric", alpha: float = 0.1, estimator: str = "rmvn") -> Region:
+def prediction_region(
+    x: Data, kind: str = "jackknife", alpha: float = 0.1, estimator: EstimatorLike = "rmvn"
+) -> Region:
     """A `classical`, `nonparametric`, `semiparametric`, `parametric` or `jackknife` region.
 
     `estimator` serves the semiparametric and parametric kinds; the others rest on the mean and covariance.
     """
     if kind not in KINDS:
         raise unknown("kind of region", kind, KINDS)
-    check_estimator(estimator)
-    table = as_table(x)
-    fit = fit_estimator(table, estimator_for(kind, estimator))
-    return Region(table.names, fit.scatter, kind, alpha, _cutoff(kind, fit.squared, len(table.names), alpha))
+    sample = as_sample(x, None)
+    region = group_region(sample, 0, kind, alpha, as_estimator(estimator, sample))
+    return replace(region, training=sample.excerpt())
 
 
-def group_region(sample: Sample, j: int, kind: str, alpha: float, estimator: str = "rmvn") -> Region:
-    fit = sample.fit(estimator_for(kind, estimator), j)
+def group_region(sample: Sample, j: int, kind: str, alpha: float, estimator: Estimator = CLASSICAL) -> Region:
+    fit = estimator_for(kind, estimator).fit(sample, j)
     with sample.in_group(j):
         cutoff = _cutoff(kind, fit.squared, len(sample.table.names), alpha)
     return Region(sample.table.names, fit.scatter, kind, alpha, cutoff)
 
 
-def estimator_for(kind: str, robust: str) -> str:
-    return robust if kind in ("semiparametric", "parametric") else "classical"
+def estimator_for(kind: str, robust: Estimator) -> Estimator:
+    return robust if kind in ("semiparametric", "parametric") else CLASSICAL
 
 
 def corrected_level(n: int, p: int, alpha: float) -> float:

@@ -13,6 +13,7 @@ from mvflow.plots.cca import pairs_plot, structure_plot
 from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.cca import CCA, fit_cca
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
@@ -22,11 +23,11 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         raise InputError(f"cca.x and cca.y both have {quoted(shared)}. Put each variable in one block only.")
     joined, fits = data.subset([*x, *y]), {}
     with out.attempt("classical CCA"):
-        fits["classical"] = fit_cca(joined, len(x), "classical")
+        fits["classical"] = fit_cca(joined, len(x), CLASSICAL)
     with out.attempt("robust CCA"):
         basis = without_redundant(joined, out, "The support for robust CCA")
         basis = data.stored if set(basis.table.names) == set(data.stored.table.names) else basis
-        fits["robust"] = fit_cca(joined.only(basis.support(data.estimator).members), len(x), data.estimator)
+        fits["robust"] = fit_cca(joined.only(data.estimator.support(basis).members), len(x), data.estimator)
     variates = {name: fit.transform(data.clean.x, data.clean.x) for name, fit in fits.items()}
     for name, fit in fits.items():
         _write(name, fit, out)

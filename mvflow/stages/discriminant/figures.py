@@ -14,12 +14,11 @@ from mvflow.stages.results import Results
 from mvflow.stats.core.limits import MAX_PAIRWISE_ROWS
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import is_noise
-from mvflow.stats.discriminant.base import Rule
-from mvflow.stats.discriminant.methods import make_method
-from mvflow.stats.discriminant.rules.density import Density
-from mvflow.stats.discriminant.rules.lda import Linear
-from mvflow.stats.discriminant.rules.logistic import Logistic
-from mvflow.stats.validation.error_rate import ErrorRate
+from mvflow.stats.discriminant.base import FittedRule
+from mvflow.stats.discriminant.rules.density import Density, DensityFit
+from mvflow.stats.discriminant.rules.lda import LinearFit
+from mvflow.stats.discriminant.rules.logistic import LogisticFit
+from mvflow.stats.validation.result import ErrorRate
 from mvflow.words import capital, preferred_scheme, rule_name, scheme_name, transformed_name
 
 GRID_POINTS = 400
@@ -38,16 +37,18 @@ def draw_errors(errors: Mapping[tuple[str, str], ErrorRate], sample: Sample, out
     )
 
 
-def draw_rules(data: Inputs, sample: Sample, rules: dict[str, Rule], settings: Mapping[str, Any], out: Results) -> None:
+def draw_rules(
+    data: Inputs, sample: Sample, rules: dict[str, FittedRule], settings: Mapping[str, Any], out: Results
+) -> None:
     scores = {}
     for name, rule in rules.items():
-        if isinstance(rule, Linear) and len(rule.singular_values):
+        if isinstance(rule, LinearFit) and len(rule.singular_values):
             table, squares = rule.transform(data.clean.x), rule.singular_values**2
             out.table(f"{name}/scores", data.labelled(table))
             titles = {axis: f"{axis} ({share:.0%})" for axis, share in (squares / squares.sum()).items()}
-            fit = "classical" if rule.method.estimator == "classical" else "robust"
+            fit = "classical" if rule.rule.has_closed_form else "robust"
             scores[fit] = table.rename(columns=titles) if len(titles) > 1 else table
-        if isinstance(rule, Logistic):
+        if isinstance(rule, LogisticFit):
             _draw_response(data, name, rule, settings["slices"], out)
     if scores:
         out.figure("axes", axes_plot(dict(sorted(scores.items())), data.clean.groups))
@@ -59,8 +60,8 @@ def draw_rules(data: Inputs, sample: Sample, rules: dict[str, Rule], settings: M
         out.figure("densities", density_plot(densities))
 
 
-def _draw_response(data: Inputs, name: str, rule: Logistic, count: int, out: Results) -> None:
-    x, groups, one = data.clean.x, data.clean.groups, rule.method.positive
+def _draw_response(data: Inputs, name: str, rule: LogisticFit, count: int, out: Results) -> None:
+    x, groups, one = data.clean.x, data.clean.groups, rule.setup.positive
     esp, slices = rule.esp(x), rule.slices(x, groups, count)
     out.details["rules"][name] |= {"positive": rule.positive, "firth": bool(rule.firth)}
     out.table(f"{name}/esp", data.labelled(esp.to_frame()))
@@ -81,13 +82,13 @@ def _most_separating(sample: Sample) -> str:
 
 def _densities(sample: Sample, priors: Any, out: Results) -> pd.DataFrame:
     """Prior × density by group, on a grid over the sample's one variable."""
-    method, values = make_method(sample, "density", "classical", priors), sample.table.x[:, 0]
+    sample, values = sample.weighted(priors), sample.table.x[:, 0]
     if len(values) > MAX_PAIRWISE_ROWS:
         most = out.details["density_rows"] = MAX_PAIRWISE_ROWS // len(sample.groups)
         random = np.random.default_rng(0)
         sample = sample.only([np.sort(random.permutation(rows)[:most]) for rows in sample.members])
-    rule = cast(Density, method.fit(sample))
+    rule = cast(DensityFit, Density().fit(sample))
     low, high = bulk_limits([values[rows] for rows in sample.members])
     grid = np.linspace(low - 0.05 * (high - low), high + 0.05 * (high - low), GRID_POINTS)
-    densities = np.exp(rule.log_densities(grid[:, None])).T * method.priors
+    densities = np.exp(rule.log_densities(grid[:, None])).T * sample.priors
     return pd.DataFrame(densities, pd.Index(grid, name=sample.table.names[0]), sample.groups)

@@ -38,7 +38,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
 def _fit(data: Inputs, name: str, scale: bool) -> PCA:
     if name == "classical":
         return fit_pca(data.sample.table, None, "classical", scale)
-    return fit_pca(data.sample.table, np.sort(data.stored.support(data.estimator).rows), data.estimator, scale)
+    return fit_pca(data.sample.table, np.sort(data.estimator.support(data.stored).rows), data.estimator.name, scale)
 
 
 def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) -> None:

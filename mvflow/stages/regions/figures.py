@@ -13,6 +13,7 @@ from mvflow.plots.regions import Ellipse, coverage_plot, dd_plot, ellipse_plot
 from mvflow.stages.inputs import Inputs
 from mvflow.stages.results import Results
 from mvflow.stats.covariance.concentration import flagged
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.stats.regions import KINDS, group_region
 from mvflow.words import transformed_name
 
@@ -22,7 +23,7 @@ def draw(data: Inputs, coverage: Mapping[str, pd.DataFrame], settings: Mapping[s
     sample = data.stored
     labels = list(sample.groups) if data.clean.groups is not None else [""]
     label_of = dict(zip(sample.groups, labels, strict=True))
-    both = [j for j in range(len(labels)) if ("classical", j) in sample.fits and (data.estimator, j) in sample.fits]
+    both = [j for j in range(len(labels)) if (CLASSICAL, j) in sample.cache and (data.estimator, j) in sample.cache]
     if both:
         distances = {label: _distances(data, j) if j in both else pd.DataFrame() for j, label in enumerate(labels)}
         cutoffs = {
@@ -49,7 +50,7 @@ def draw(data: Inputs, coverage: Mapping[str, pd.DataFrame], settings: Mapping[s
 
 def _distances(data: Inputs, j: int) -> pd.DataFrame:
     sample = data.stored
-    classical, robust = (sample.fit(estimator, j).squared for estimator in ("classical", data.estimator))
+    classical, robust = (estimator.fit(sample, j).squared for estimator in (CLASSICAL, data.estimator))
     outlier = flagged(robust, len(sample.table.names))
     columns = {"classical": np.sqrt(classical), "robust": np.sqrt(robust), "outlier": outlier}
     return pd.DataFrame(columns, data.clean.x.index[sample.members[j]])
@@ -59,7 +60,7 @@ def _most_pulled(data: Inputs, groups: list[int]) -> list[str]:
     """The two variables whose variance the outliers inflate most, since there the regions differ most."""
     sample, inflation = data.stored, np.zeros(len(data.stored.table.names))
     for j in groups:
-        classical, robust = (sample.fit(name, j).scatter.covariance for name in ("classical", data.estimator))
+        classical, robust = (estimator.fit(sample, j).scatter.covariance for estimator in (CLASSICAL, data.estimator))
         inflation += np.log(classical.diagonal() / robust.diagonal())
     return sample.table.names[np.sort(np.argsort(-inflation, kind="stable")[:2])].tolist()
 

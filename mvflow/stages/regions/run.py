@@ -13,6 +13,7 @@ from mvflow.stages.regions.figures import draw
 from mvflow.stages.results import Results
 from mvflow.stats.core.advice import too_few_in_groups
 from mvflow.stats.core.sample import Sample
+from mvflow.stats.covariance.base import Estimator
 from mvflow.stats.coverage import held_out_coverage
 from mvflow.stats.regions import KINDS, Region, estimator_for, group_region
 
@@ -37,7 +38,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     draw(data, coverage, settings, out)
 
 
-def _fit(sample: Sample, alpha: float, estimator: str, out: Results) -> Regions:
+def _fit(sample: Sample, alpha: float, estimator: Estimator, out: Results) -> Regions:
     regions: Regions = {}
     for j in range(len(sample.groups)):
         for kind in KINDS:
@@ -54,7 +55,7 @@ def _write_regions(data: Inputs, regions: Regions, out: Results) -> None:
     for j, kinds in regions.items():
         rows = sample.members[j]
         for kind, region in kinds.items():
-            held = region.holds(sample.fit(estimator_for(kind, data.estimator), j).squared)
+            held = region.holds(estimator_for(kind, data.estimator).fit(sample, j).squared)
             inside[kind][rows], absent[kind][rows] = held, False
             size = {"cutoff": region.cutoff, "log_volume": region.log_volume}
             summary.setdefault(sample.groups[j], {})[kind] = size | {

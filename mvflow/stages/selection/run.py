@@ -9,9 +9,10 @@ import pandas as pd
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.plots.selection import frequency_plot, paths_plot
-from mvflow.stages.classify import confusion_counts, describe_priors, error_row, publish, rule_settings
+from mvflow.stages.classify import configured_rule, confusion_counts, describe_priors, error_row, publish
 from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
+from mvflow.stats.core.catalog import name_of
 from mvflow.stats.selection.nested import NestedError, run_nested
 from mvflow.stats.selection.select import Selection, make_plan, run_selection
 from mvflow.words import rule_phrase, search_name
@@ -23,7 +24,7 @@ KEYS = ["rule", "direction"]
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     data = load_inputs(inputs)
     force = data.sample.table.names[data.positions(settings["force"])].tolist()
-    sample = data.subset(settings["variables"])
+    sample = data.subset(settings["variables"]).weighted(settings["priors"], settings["positive"])
     if absent := [name for name in force if name not in sample.table.names]:
         raise InputError(f"`selection.force` has {quoted(absent)}, which `discriminant.variables` lacks. Add it there.")
     samples = dict.fromkeys(settings["directions"], sample)
@@ -32,22 +33,22 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         samples["backward"] = without_redundant(ordered, out, "Backward selection")
     selections: dict[tuple[str, str], Selection] = {}
     nested: dict[tuple[str, str], NestedError] = {}
-    for rule in settings["rules"]:
-        arguments = rule_settings(rule, data, settings) | {key: settings[key] for key in SEARCH_SETTINGS}
+    for spec in settings["rules"]:
+        rule, arguments = name_of(spec), {key: settings[key] for key in SEARCH_SETTINGS}
         for direction, sample in samples.items():
             key, subject = (rule, direction), f"{direction} selection for {rule_phrase(rule)}"
             with out.attempt(subject):
-                plan = make_plan(sample, rule, direction, force=force, **arguments)
+                plan = make_plan(sample, configured_rule(spec, data, sample), direction, force=force, **arguments)
                 selection = run_selection(plan, sample)
                 chosen = sample.columns(sample.table.positions(selection.selected))
-                publish("_".join(key), plan.method.fit(chosen), chosen, data, inputs, settings, out)
+                publish("_".join(key), plan.rule.fit(chosen), chosen, data, inputs, settings, out)
                 selections[key] = selection
                 out.details.setdefault("schemes", {})[rule] = plan.scheme.name
                 _note_ineligible(selection, subject, out)
                 if settings["nested"]:
                     with out.attempt(f"the nested error of {subject}"):
                         nested[key] = run_nested(plan, sample)
-                summary = _summary(selection, nested.get(key), describe_priors(plan.method, settings["priors"]))
+                summary = _summary(selection, nested.get(key), describe_priors(plan.rule, settings["priors"]))
                 out.summary.setdefault("selection", {}).setdefault(rule, {})[direction] = summary
     if selections:
         _write_paths(selections, out)

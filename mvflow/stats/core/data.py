@@ -3,17 +3,25 @@
 from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
-from mvflow.stats.core.blocks import take_columns
+from mvflow.stats.core.blocks import take_columns, take_rows
 from mvflow.stats.core.limits import MAX_VARIABLES, check_limit
 
-Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray
+
+class ForeignFrame(Protocol):
+    """A data frame of polars, pyarrow or any other library that narwhals knows."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | ForeignFrame
 
 LARGEST_VALUE = 1e140  # sums of squares must not overflow
 
@@ -28,6 +36,10 @@ class Table:
         if list(positions) == list(range(len(self.names))):
             return self
         return Table(take_columns(self.x, positions), self.names.take(positions), self.index)
+
+    def rows(self, numbers: np.ndarray) -> "Table":
+        """A copy of the numbered rows."""
+        return Table(take_rows(self.x, numbers), self.names, self.index.take(numbers))
 
     def positions(self, names: Iterable[Hashable]) -> list[int]:
         listed = [names] if np.isscalar(names) else list(dict.fromkeys(names))
@@ -53,6 +65,7 @@ def new_rows(data: Data, names: pd.Index) -> Table:
 
 def new_frame(data: Data, names: pd.Index) -> pd.DataFrame:
     """The variables of a fit. A DataFrame is matched by column name, an array by position."""
+    data = as_pandas(data)
     if isinstance(data, pd.Series) and names.isin(data.index).all() and data.name not in names:
         data = data[names].infer_objects().to_frame().T  # one row, as `frame.iloc[0]` gives it
     elif not isinstance(data, pd.DataFrame) and np.ndim(data) == 1 and len(names) > 1:
@@ -71,13 +84,14 @@ def new_frame(data: Data, names: pd.Index) -> pd.DataFrame:
     return frame[names]
 
 
-def check_same_rows(x: Data, other: Any, what: str) -> None:
+def check_same_rows(x: Any, other: Any, what: str) -> None:
     """Rows are paired by position, so the same row labels in another order are a mistake in one of them."""
     if other is None:
         return
     count = len(other) if isinstance(other, Sized) and not isinstance(other, str) else 1
-    if count != len(x):
-        raise InputError(f"x has {len(x)} rows but {what} has {count}. Give one entry for each row.")
+    rows = len(x if isinstance(x, Sized) else as_pandas(x))  # a lazy frame has no length
+    if count != rows:
+        raise InputError(f"x has {rows} rows but {what} has {count}. Give one entry for each row.")
     if not (isinstance(x, pd.Series | pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)):
         return
     if not other.index.equals(x.index) and x.index.is_unique and other.index.isin(x.index).all():
@@ -87,7 +101,20 @@ def check_same_rows(x: Data, other: Any, what: str) -> None:
         )
 
 
+def as_pandas(data: Any) -> Any:
+    """Another library's data frame or column as that of pandas. Anything else stays as it is."""
+    if isinstance(data, pd.DataFrame | pd.Series | np.ndarray):
+        return data
+    import narwhals as nw
+
+    wrapped = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.LazyFrame):
+        wrapped = wrapped.collect()
+    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else data
+
+
 def _as_frame(data: Data) -> pd.DataFrame:
+    data = as_pandas(data)
     if isinstance(data, pd.DataFrame):
         return data
     try:

@@ -1,102 +1,101 @@
 """Location and scatter by any estimator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import unknown
-from mvflow.stats.core.blocks import one_blas_thread, take_rows
-from mvflow.stats.core.data import Data, Table, as_table, new_rows
-from mvflow.stats.core.diagnosis import check_size, singular_rows, singular_subset
-from mvflow.stats.core.moments import Moments, moments
-from mvflow.stats.core.scatter import Scatter, Singular
-from mvflow.stats.covariance.concentration import ROBUST_ESTIMATORS, Fit, SingularSubset, flagged
-
-ESTIMATORS = ("classical", *ROBUST_ESTIMATORS)
+from mvflow.stats.core.data import Data
+from mvflow.stats.core.result import Result
+from mvflow.stats.core.sample import Sample, as_sample
+from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
+from mvflow.stats.covariance.concentration import flagged
+from mvflow.stats.covariance.ellipsoid import Ellipsoid
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ellipsoid:
-    """A centre and a covariance matrix, labelled by variable."""
+class Estimate(Ellipsoid, Result):
+    """A centre and covariance matrix, with each row's distance from them.
 
-    variables: pd.Index
-    scatter: Scatter
+    `plot()` draws the DD plot.
 
-    @cached_property
-    def center(self) -> pd.Series:
-        return pd.Series(self.scatter.center, self.variables, name="center")
+    Attributes
+    ----------
+    center : pandas.Series
+    covariance, correlation : pandas.DataFrame
+    estimator : str
+        The name of the estimator that was used.
+    support : pandas.Series
+        Whether each row is among those that the estimate rests on.
+    distances : pandas.Series
+        Each row's Mahalanobis distance, not squared.
+    outliers : pandas.Series
+        Whether each row is an outlier.
 
-    @cached_property
-    def covariance(self) -> pd.DataFrame:
-        return pd.DataFrame(self.scatter.covariance, self.variables, self.variables)
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> fit = mvflow.estimate(x[species == "Gentoo"])
+    >>> fit.estimator, len(fit.distances)
+    ('rmvn', 123)
+    """
 
-    @cached_property
-    def correlation(self) -> pd.DataFrame:
-        sd = np.sqrt(self.scatter.covariance.diagonal())
-        return self.covariance / np.outer(sd, sd)
+    figures = "estimate"
 
-    def distance(self, new: Data) -> pd.Series:
-        """The Mahalanobis distance, not squared, of each new row."""
-        table = new_rows(new, self.variables)
-        return pd.Series(np.sqrt(self.scatter.squared_distances(table.x)), table.index, name="distance")
+    method: Estimator
+    sample: Sample
+    support: pd.Series
+    distances: pd.Series
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Estimate(Ellipsoid):
-    estimator: str
-    support: pd.Series  # whether each row is among those of the last refit
-    distances: pd.Series  # not squared
+    @property
+    def estimator(self) -> str:
+        return self.method.name
 
     @cached_property
     def outliers(self) -> pd.Series:
-        """Whether each row's squared distance is past the 0.975 quantile of χ²."""
         return pd.Series(flagged(self.distances**2, len(self.variables)), name="outlier")
 
-    def __repr__(self) -> str:
-        table = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
+    def headline(self) -> str:
         return (
             f"{self.estimator} estimate from {self.support.sum()} of {len(self.support)} rows; "
-            f"{self.outliers.sum()} flagged as outliers\n{table}"
+            f"{self.outliers.sum()} flagged as outliers"
         )
 
+    def remarks(self) -> list[str]:
+        return list(self.method.fit(self.sample).remarks)
 
-def estimate(x: Data, estimator: str = "rmvn") -> Estimate:
-    """The centre and covariance of `x` by `classical`, `dgk`, `mb`, `fch`, `rfch` or `rmvn`."""
-    table = as_table(x)
-    fit = fit_estimator(table, estimator)
+    def shown(self) -> dict[str, pd.DataFrame]:
+        spread = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
+        return {"Centre and spread": spread, "Correlations": self.correlation}
+
+
+def estimate(x: Data, estimator: EstimatorLike = "rmvn") -> Estimate:
+    """Estimate the centre and covariance matrix, robustly by default.
+
+    Parameters
+    ----------
+    x : data frame or 2-D array
+        A row for each case, with numbers only.
+    estimator : str or mapping, default "rmvn"
+        `classical`, `dgk`, `mb`, `fch`, `rfch` or `rmvn`. A mapping gives its `name` and parameters.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> round(float(mvflow.estimate(x[species == "Gentoo"], "classical").center["bill_len"]), 1)
+    47.5
+    """
+    given = as_sample(x, None)
+    sample = replace(given, table=replace(given.table, x=given.table.x.copy(order="F")))  # the result keeps it
+    method, table = as_estimator(estimator, sample), sample.table
+    fit = method.fit(sample)
     support = pd.Series(fit.support, table.index, name="support", copy=False)
     distances = pd.Series(np.sqrt(fit.squared), table.index, name="distance", copy=False)
-    return Estimate(table.names, fit.scatter, estimator, support, distances)
-
-
-def check_estimator(estimator: str) -> None:
-    if estimator not in ESTIMATORS:
-        raise unknown("estimator", estimator, ESTIMATORS)
-
-
-def fit_estimator(table: Table, estimator: str, rows: np.ndarray | None = None) -> Fit:
-    """The fit to the numbered rows, or an error that says why there is none."""
-    check_estimator(estimator)
-    if estimator == "classical":
-        scatter = classical_scatter(table, rows)
-        squared = scatter.squared_distances(table.x, rows)
-        return Fit(scatter, np.ones(len(squared), bool), squared)
-    x = take_rows(table.x, rows)
-    check_size(len(x), x.shape[1], spare=2, per_variable=2)
-    try:
-        with one_blas_thread():
-            return ROBUST_ESTIMATORS[estimator](x)
-    except SingularSubset as failure:
-        raise singular_subset(x, failure.rows, table.names) from None
-
-
-def classical_scatter(table: Table, rows: np.ndarray | None = None, known: Moments | None = None) -> Scatter:
-    """The mean and covariance of the numbered rows, whose moments may be `known` already."""
-    check_size(len(table.x if rows is None else rows), len(table.names), spare=1)
-    fitted = known or moments(table.x, rows)
-    try:
-        return Scatter.factor(fitted.mean, fitted.covariance).refined(table.x, [(rows, fitted.mean)], fitted.rows - 1)
-    except Singular:
-        raise singular_rows(take_rows(table.x, rows), table.names) from None
+    return Estimate(table.names, fit.scatter, method, sample, support, distances)

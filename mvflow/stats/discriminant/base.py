@@ -1,105 +1,258 @@
-"""What every fitted rule offers. A rule implements `fit` and `costs`."""
+"""What every rule offers. A `Rule` holds parameters and implements `_fit`; its `FittedRule` implements `costs`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError
+from mvflow.errors import InputError, UnavailableError
 from mvflow.stats.core.blocks import per_row
-from mvflow.stats.core.data import Data, new_rows
-from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.catalog import Procedure
+from mvflow.stats.core.data import Data, Table, new_rows
+from mvflow.stats.core.labels import group_number
+from mvflow.stats.core.result import Result
+from mvflow.stats.core.sample import FittedStep, Labels, Sample, encode_labels, split_off_labels
+from mvflow.stats.covariance.base import Estimator
+from mvflow.stats.validation.outcomes import Allocation, posteriors
+from mvflow.stats.validation.result import ErrorRate
 
 # Added to the costs in the groups' order, so that a tie goes to the first group whatever the rounding.
 TIE_STEP = 1e-10
 
 
-class Method(NamedTuple):
-    """A rule with its settings. They are fixed on all rows, and stay the same in every fold."""
-
-    rule: type["Rule"]
-    estimator: str
-    groups: pd.Index
-    priors: np.ndarray  # also the weights of the weighted error rate
-    positive: int  # the group that a two-group rule models
-
-    @property
-    def name(self) -> str:
-        return self.rule.__module__.rpartition(".")[2]
-
-    def fit(self, sample: Sample) -> "Rule":
-        return self.rule.fit(self, sample)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Rule(ABC):
-    """A subclass's own fields are what a saved model stores: numbers, arrays, and scatters or lists of them."""
+@dataclass(frozen=True)
+class Rule(Procedure, ABC):
+    """A way to tell groups apart, with its parameters."""
 
     # Whether the rule weighs groups by the given priors, by the sample's proportions, or not at all.
     prior_source: ClassVar[Literal["given", "sample", "none"]] = "given"
     advised_rows: ClassVar[int] = 0  # per variable, in each group
-
-    method: Method
-    variables: pd.Index
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, method: Method, sample: Sample) -> Self: ...
+    fitted: ClassVar[type["FittedRule"]]  # what `_fit` returns, and a saved model is read into
 
     @abstractmethod
-    def costs(self, block: np.ndarray) -> np.ndarray:
-        """Groups × rows; the smallest wins. With priors, −2 log(prior × density), up to a constant per row."""
+    def _fit(self, setup: "Setup", sample: Sample) -> "FittedRule":
+        """The fit to a prepared sample, or an UnavailableError that says why there is none."""
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """The fitted values that are worth reporting."""
-        return {}
-
-    def remarks(self) -> list[str]:
-        """What a reader of these results must know."""
-        return []
-
-    def allocate(self, costs: np.ndarray) -> np.ndarray:
-        """The number of each row's group."""
-        return (costs.T + TIE_STEP * np.arange(len(costs))).argmin(axis=1)
-
-    @property
-    def groups(self) -> pd.Index:
-        return self.method.groups
+    def check_size(self, sample: Sample) -> None:
+        """Refuse a sample whose shape the rule cannot take."""
 
     @property
     def has_posterior(self) -> bool:
         return self.prior_source != "none"
 
     @property
+    def has_closed_form(self) -> bool:
+        """Whether leaving out a row, or changing a variable, needs no refitting."""
+        return False
+
+    def with_estimator(self, estimator: Estimator) -> "Rule":
+        """The rule on a robust estimator that the user asked for."""
+        raise InputError(f"The {self.name} rule takes no robust estimator. Leave out `estimator`.")
+
+    def with_default_estimator(self, estimator: Estimator) -> "Rule":
+        """The rule on this estimator, if it wants a robust one and was given none."""
+        return self
+
+    def chosen_for(self, sample: Sample) -> "Rule":
+        """The rule to use on all these rows and in every fold of them."""
+        return self
+
+    def priors(self, sample: Sample) -> np.ndarray:
+        return sample.proportions if self.prior_source == "sample" else sample.priors
+
+    def fit(self, sample: Sample) -> "FittedRule":
+        """Learn the sample's steps and then the rule, from the sample's rows alone."""
+        check_groups(sample)
+        ready = sample.prepared()
+        self.check_size(ready)
+        setup = Setup(
+            self,
+            sample.table.names,
+            ready.applied,
+            ready.table.names,
+            sample.groups,
+            self.priors(sample),
+            sample.priors,
+            sample.positive,
+        )
+        return self._fit(setup, ready)
+
+
+def check_groups(sample: Sample) -> None:
+    if len(sample.groups) < 2:
+        raise UnavailableError(f"Every row is in group '{sample.groups[0]}', and a rule needs at least two groups.")
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What a rule was fitted to tell apart, and from what."""
+
+    rule: Rule
+    variables: pd.Index  # what new rows must have
+    steps: tuple[FittedStep, ...]  # turn the variables into the columns
+    columns: pd.Index  # what `costs` takes
+    groups: pd.Index
+    priors: np.ndarray  # those that the rule uses
+    weights: np.ndarray  # of the weighted error rate
+    positive: int
+    training: Sample | None = None  # only to draw them; never saved
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedRule(Result):
+    """A rule that is ready to classify rows.
+
+    `plot()` draws the training rows on the discriminant axes. The other kinds are `densities` and, for the logistic
+    rule, `response`.
+
+    Attributes
+    ----------
+    variables, groups : pandas.Index
+    priors : pandas.Series or None
+        None for a rule that uses no priors, and so has no posteriors.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> rule = mvflow.discriminant(x, species)
+    >>> rule.predict(x[species == "Gentoo"]).unique().tolist()
+    ['Gentoo']
+    """
+
+    figures = "rule"
+    table_names: ClassVar[tuple[str, ...]] = ()  # the attributes that are worth reporting
+
+    # A subclass's own fields are what a saved model stores: numbers, arrays, and dataclasses or lists of those.
+    setup: Setup
+
+    @abstractmethod
+    def costs(self, block: np.ndarray) -> np.ndarray:
+        """Groups × rows; the smallest wins. With priors, −2 log(prior × density), up to a constant per row."""
+
+    def allocate(self, costs: np.ndarray) -> np.ndarray:
+        """The number of each row's group."""
+        return (costs.T + TIE_STEP * np.arange(len(costs))).argmin(axis=1)
+
+    def decide(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the rows' groups, and their costs."""
+        costs = self.costs(block)
+        return self.allocate(costs), costs
+
+    @property
+    def rule(self) -> Rule:
+        return self.setup.rule
+
+    @property
+    def variables(self) -> pd.Index:
+        return self.setup.variables
+
+    @property
+    def columns(self) -> pd.Index:
+        return self.setup.columns
+
+    @property
+    def groups(self) -> pd.Index:
+        return self.setup.groups
+
+    @property
+    def has_posterior(self) -> bool:
+        return self.rule.has_posterior
+
+    @property
     def priors(self) -> pd.Series | None:
-        return pd.Series(self.method.priors, self.groups, name="prior") if self.has_posterior else None
+        return pd.Series(self.setup.priors, self.groups, name="prior") if self.has_posterior else None
+
+    def keeping(self, training: Sample) -> Self:
+        """The same rule, able to draw its training rows."""
+        return replace(self, setup=replace(self.setup, training=training.excerpt()))
+
+    def prepare(self, new: Data) -> Table:
+        """New rows as the columns that `costs` takes."""
+        table = new_rows(new, self.variables)
+        for step in self.setup.steps:
+            table = step.apply(table)
+        return table
 
     def predict(self, new: Data) -> pd.Series:
-        table = new_rows(new, self.variables)
-        codes = per_row(lambda block: self.allocate(self.costs(block)), table.x)
+        """Classify rows.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+            A data frame's columns are matched by name, and an array's by position.
+
+        Returns
+        -------
+        pandas.Series
+            Each row's group.
+        """
+        table = self.prepare(new)
+        codes = per_row(lambda block: self.decide(block)[0], table.x)
         return pd.Series(self.groups.array.take(codes), table.index, name="predicted", copy=False)
 
     def posterior(self, new: Data) -> pd.DataFrame:
-        """Each row's probability of each group."""
+        """Find each row's probability of each group.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each group.
+        """
         if not self.has_posterior:
-            raise UnavailableError(f"The {self.method.name} rule has no posteriors. Use `predict`.")
-        table = new_rows(new, self.variables)
+            raise UnavailableError(f"The {self.rule.name} rule has no posteriors. Use `predict`.")
+        table = self.prepare(new)
         shares = per_row(lambda block: posteriors(self.costs(block)), table.x)
         return pd.DataFrame(shares.T, table.index, self.groups, copy=False)
 
+    def evaluate(self, x: Data, groups: Labels) -> ErrorRate:
+        """Score the rule on a labelled test set.
+
+        Parameters
+        ----------
+        x : data frame or 2-D array
+            Rows that the rule was not fitted to.
+        groups : labels or str
+            Each row's true group, or the name of the column of `x` that has it.
+
+        Returns
+        -------
+        ErrorRate
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.discriminant(x[::2], species[::2]).evaluate(x[1::2], species[1::2]).rows
+        171
+        """
+        frame, labels, _ = split_off_labels(x, groups)
+        table, setup = self.prepare(frame), self.setup
+        found, names = encode_labels(labels, table, "groups")
+        actual = np.array([group_number(self.groups, name) for name in names])[found]
+        members = [np.flatnonzero(actual == j) for j in range(len(self.groups))]
+        sample = Sample(table, self.groups, members, setup.weights, setup.priors, setup.positive)
+        allocation = Allocation.empty(sample, keep_costs=self.has_posterior)
+        allocation.classify(self.decide, table.x, np.arange(len(table.x)))
+        return ErrorRate("test", self.rule, sample, allocation)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The fitted values that are worth reporting, by name."""
+        return {name: pd.DataFrame(getattr(self, name)) for name in self.table_names}
+
     def by_group(self, values: np.ndarray | list[np.ndarray]) -> pd.DataFrame:
-        """A table of groups × variables."""
-        return pd.DataFrame(np.asarray(values), self.groups, self.variables)
+        """A table of groups × columns."""
+        return pd.DataFrame(np.asarray(values), self.groups, self.columns)
 
-    def __repr__(self) -> str:
+    def headline(self) -> str:
         priors = "no priors" if self.priors is None else f"priors {self.priors.round(4).to_dict()}"
-        head = f"{self.method.estimator} {self.method.name} rule in {len(self.variables)} variables, {priors}"
-        tables = [f"{name}:\n{table}" for name, table in self.tables().items()]
-        return "\n".join([head, *self.remarks(), *tables[:1]])
+        return f"{self.rule.title} in {len(self.variables)} variables, {priors}"
 
-
-def posteriors(costs: np.ndarray) -> np.ndarray:
-    weights = np.exp((costs.min(axis=0) - costs) / 2)
-    return weights / weights.sum(axis=0)
+    def shown(self) -> dict[str, pd.DataFrame]:
+        return {name.replace("_", " ").capitalize(): table for name, table in self.tables().items()}

@@ -5,40 +5,81 @@ old ones (Sherman and Morrison). Here a distance is under the cross-products: D�
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
+from mvflow.citations import Citation
+from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import Scatter
-from mvflow.stats.discriminant.base import Method, Rule
+from mvflow.stats.covariance.base import Estimator
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
+from mvflow.stats.covariance.estimators.rmvn import RMVN
+from mvflow.stats.discriminant.base import FittedRule, Rule, Setup
 
 # A row whose removal leaves less than this share of a determinant is refitted: the closed form loses its digits.
 SAFE_REMAINDER = 1e-5
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+USUAL_ROBUST = RMVN()  # what a robust rule has until it is given an estimator
+
+JOHNSON_1988 = Citation(
+    "Johnson and Wichern, 1988",
+    "Johnson, R. A. and Wichern, D. W. (1988). Applied Multivariate Statistical Analysis, 2nd edition. Prentice Hall.",
+)
+
+
+@dataclass(frozen=True)
 class GaussianRule(Rule):
     """Cost = D² + log determinant − 2 log prior. A rule without priors has only the first term."""
 
     pooled: ClassVar[bool]
 
+    estimator: Estimator = CLASSICAL
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "estimator", ESTIMATORS.make(self.estimator))  # a config gives its name
+
+    @property
+    def title(self) -> str:
+        return f"robust {self.label}" if self.estimator.robust else self.label
+
+    def describe(self) -> str:
+        plain = super().describe()
+        return f"{plain} on {self.estimator.describe()}" if self.estimator.robust else plain
+
+    def references(self) -> tuple[Citation, ...]:
+        return *self.citations, *self.estimator.references()
+
+    @property
+    def has_closed_form(self) -> bool:
+        return not self.estimator.robust
+
+    def with_estimator(self, estimator: Estimator) -> Self:
+        return replace(self, estimator=estimator)
+
+    def with_default_estimator(self, estimator: Estimator) -> Self:
+        return self.with_estimator(estimator) if self.estimator is USUAL_ROBUST else self
+
+    def chosen_for(self, sample: Sample) -> Self:
+        return self.with_estimator(self.estimator.chosen_for(sample))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GaussianFit(FittedRule):
     @abstractmethod
     def left_out_costs(self, block: np.ndarray, j: int, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For training rows of group j: their costs had each been left out, and `remainder` for each."""
 
 
-def has_closed_form(method: Method) -> bool:
-    return issubclass(method.rule, GaussianRule) and method.estimator == "classical"
-
-
-def penalties(method: Method, log_dets: np.ndarray) -> np.ndarray:
+def penalties(rule: Rule, priors: np.ndarray, log_dets: np.ndarray) -> np.ndarray:
     """What is added to D². The first axis of `log_dets` is the group."""
-    if method.rule.prior_source == "none":
+    if not rule.has_posterior:
         return np.zeros(log_dets.shape)
-    return (log_dets.T - 2 * np.log(method.priors)).T
+    return (log_dets.T - 2 * np.log(priors)).T
 
 
 def remainder(own: np.ndarray, rows: int) -> np.ndarray:
@@ -66,25 +107,36 @@ def left_out_own(own: np.ndarray, left: np.ndarray, rows: int) -> np.ndarray:
     return (rows / (rows - 1)) ** 2 * own / left
 
 
-def left_out_separate(method: Method, own: np.ndarray, left: np.ndarray, rows: int, p: int) -> np.ndarray:
+def left_out_separate(rule: Rule, own: np.ndarray, left: np.ndarray, rows: int, p: int) -> np.ndarray:
     """The cost of a left-out row in its own group, less the penalty of the fit to the whole group."""
     cost = (rows - 2) * left_out_own(own, left, rows)
-    if method.rule.prior_source != "none":
+    if rule.has_posterior:
         cost += np.log(left) + p * np.log((rows - 1) / (rows - 2))
     return cost
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeparateRule(GaussianRule):
-    """Each group has its own covariance matrix."""
+class SeparateFit(GaussianFit):
+    """The fit of `qda` or `distance`, in which each group has its own covariance matrix.
 
-    pooled = False
+    Attributes
+    ----------
+    means : pandas.DataFrame
+        A row for each group.
+    covariances : dict of pandas.DataFrame
+    log_determinants : pandas.Series
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.discriminant(x, species, "qda").covariances["Gentoo"].shape
+    (4, 4)
+    """
+
+    table_names = ("means", "log_determinants")
 
     scatters: list[Scatter]
-
-    @classmethod
-    def fit(cls, method: Method, sample: Sample) -> Self:
-        return cls(method, sample.table.names, sample.scatters(method.estimator))
 
     @property
     def means(self) -> pd.DataFrame:
@@ -92,15 +144,12 @@ class SeparateRule(GaussianRule):
 
     @property
     def covariances(self) -> dict[object, pd.DataFrame]:
-        tables = [pd.DataFrame(scatter.covariance, self.variables, self.variables) for scatter in self.scatters]
+        tables = [pd.DataFrame(scatter.covariance, self.columns, self.columns) for scatter in self.scatters]
         return dict(zip(self.groups, tables, strict=True))
 
     @property
     def log_determinants(self) -> pd.Series:
         return pd.Series([scatter.log_det for scatter in self.scatters], self.groups, name="log_determinant")
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"means": self.means, "log_determinants": self.log_determinants.to_frame()}
 
     def costs(self, block: np.ndarray) -> np.ndarray:
         return self._distances(block) + self._penalties()
@@ -109,11 +158,23 @@ class SeparateRule(GaussianRule):
         costs = self._distances(block)
         own = costs[j] / (counts[j] - 1)
         left = remainder(own, counts[j])
-        costs[j] = left_out_separate(self.method, own, left, counts[j], len(self.variables))
+        costs[j] = left_out_separate(self.rule, own, left, counts[j], len(self.columns))
         return costs + self._penalties(), left
 
     def _distances(self, block: np.ndarray) -> np.ndarray:
         return np.array([scatter.block_distances(block) for scatter in self.scatters])
 
     def _penalties(self) -> np.ndarray:
-        return penalties(self.method, np.array([scatter.log_det for scatter in self.scatters]))[:, None]
+        log_dets = np.array([scatter.log_det for scatter in self.scatters])
+        return penalties(self.rule, self.setup.priors, log_dets)[:, None]
+
+
+@dataclass(frozen=True)
+class SeparateRule(GaussianRule):
+    """Each group has its own covariance matrix."""
+
+    pooled = False
+    fitted = SeparateFit
+
+    def _fit(self, setup: Setup, sample: Sample) -> SeparateFit:
+        return SeparateFit(setup, self.estimator.scatters(sample))

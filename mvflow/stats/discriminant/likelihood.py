@@ -18,7 +18,7 @@ PATIENCE = 25  # Newton steps before a linear programme decides on separation
 MAX_STEPS = 200
 
 
-class LogisticFit(NamedTuple):
+class Optimum(NamedTuple):
     coef: np.ndarray
     whitener: np.ndarray  # whitener.T @ whitener is the coefficients' covariance
     firth: bool
@@ -33,7 +33,7 @@ class _Point(NamedTuple):
 
 
 @one_blas_thread()
-def fit_logistic(signed: np.ndarray) -> LogisticFit:
+def fit_logistic(signed: np.ndarray) -> Optimum:
     """Maximum likelihood where its estimate exists; under separation, Firth's penalised likelihood."""
     return _maximum_likelihood(signed) or _firth(signed)
 
@@ -55,7 +55,7 @@ def is_separated(signed: np.ndarray) -> bool:
         active = np.append(active, violated[np.argsort(margins[violated])[:1000]])
 
 
-def _maximum_likelihood(signed: np.ndarray) -> LogisticFit | None:
+def _maximum_likelihood(signed: np.ndarray) -> Optimum | None:
     point = _evaluate(signed, np.zeros(len(signed)))
     overlap = done = False
     for steps in range(MAX_STEPS):
@@ -68,7 +68,7 @@ def _maximum_likelihood(signed: np.ndarray) -> LogisticFit | None:
                 break
             return None
         if done:
-            return LogisticFit(point.coef, whitener, firth=False)
+            return Optimum(point.coef, whitener, firth=False)
         step = whitener.T @ (whitener @ point.score)
         length = step @ point.score
         # A Newton step that moves no margin by 1 yields positive weights under which the signed rows sum to
@@ -83,7 +83,7 @@ def _maximum_likelihood(signed: np.ndarray) -> LogisticFit | None:
     raise _no_convergence()
 
 
-def _firth(signed: np.ndarray) -> LogisticFit:
+def _firth(signed: np.ndarray) -> Optimum:
     def penalised(point: _Point) -> float:
         try:
             return point.log_likelihood + _factor(point.information).log_det / 2
@@ -99,7 +99,7 @@ def _firth(signed: np.ndarray) -> LogisticFit:
         leverage = weight * information.squared_distances(signed.T)
         if done:  # as in logistf, the standard errors count each row 1 + leverage times
             augmented = point.information + (signed * (weight * leverage)) @ signed.T
-            return LogisticFit(point.coef, _factor(augmented).whitener, firth=True)
+            return Optimum(point.coef, _factor(augmented).whitener, firth=True)
         score = point.score + signed @ (leverage * (miss - 0.5))
         # The penalty bends little while much weight is left, and then only through rows with leverage.
         rows = np.flatnonzero(leverage > (1e-9 if weight.sum() < 20 * len(signed) else 1e-2))

@@ -9,10 +9,13 @@ from mvflow.stats.core.limits import MAX_PAIRWISE_ROWS, check_limit
 from mvflow.stats.core.sample import Sample
 
 
-def training_rows(sample: Sample) -> np.ndarray:
-    """The sample's rows, group after group."""
+def check_pairwise_size(sample: Sample) -> None:
     remedy = "This rule compares each row with every other: use another rule, or a sample of the rows."
     check_limit(len(sample.rows), MAX_PAIRWISE_ROWS, "training rows", remedy)
+
+
+def training_rows(sample: Sample) -> np.ndarray:
+    """The sample's rows, group after group."""
     return take_rows(sample.table.x, sample.rows)
 
 

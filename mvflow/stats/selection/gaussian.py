@@ -11,7 +11,7 @@ import numpy as np
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.blocks import column_squares, in_threads, spans, take_rows
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.discriminant.base import TIE_STEP, Method
+from mvflow.stats.discriminant.base import TIE_STEP, Rule
 from mvflow.stats.discriminant.gaussian import (
     SAFE_REMAINDER,
     GaussianRule,
@@ -36,14 +36,14 @@ BlockCount = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class GaussianCounter(RefitCounter):
-    def __init__(self, method: Method, sample: Sample, scheme: Scheme, roots: Roots) -> None:
-        super().__init__(method, sample, scheme)
-        self.pooled = cast(type[GaussianRule], method.rule).pooled
+    def __init__(self, rule: Rule, sample: Sample, scheme: Scheme, roots: Roots) -> None:
+        super().__init__(rule, sample, scheme)
+        self.pooled = cast(GaussianRule, rule).pooled
         self.left_out = scheme.name == "loo"
         if scheme.name in ("apparent", "loo"):
             self.splits = [(roots, sample)]
         else:
-            self.splits = [(Roots(train), test) for _, train, test in scheme.splits(sample)]
+            self.splits = [(Roots(split.train), split.test) for split in scheme.splits(sample)]
 
     def errors_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
         errors = np.full((len(candidates), len(self.sample.groups)), INELIGIBLE)
@@ -78,7 +78,7 @@ class GaussianCounter(RefitCounter):
     def _has_rows_for(self, p: int) -> bool:
         try:
             if self.left_out:
-                check_leave_one_out(self.method, self.sample, p)
+                check_leave_one_out(self.rule, self.sample, p)
         except UnavailableError:
             return False
         return all(self._df(roots).min() >= p for roots, _ in self.splits)
@@ -88,7 +88,7 @@ class GaussianCounter(RefitCounter):
         gaps, gap_residuals = (-part[0].T for part in step.coordinates(roots.means.T, mean))
         separations = column_squares(gaps.T)
         apart = separations[:, None] + step.sign * gap_residuals**2
-        apart += _offsets(self.method, np.zeros((len(gaps), 1)), j) / (df[0] - self.left_out)
+        apart += self._offsets(np.zeros((len(gaps), 1)), j) / (df[0] - self.left_out)
         others = np.arange(len(gaps)) != j
         gaps, slopes, apart = gaps[others], step.sign * gap_residuals[others, :, None], apart[others, :, None]
 
@@ -110,7 +110,7 @@ class GaussianCounter(RefitCounter):
 
     def _separate_count(self, step: Step, roots: Roots, df: np.ndarray, j: int) -> BlockCount:
         p, rows = len(step.subset) + step.sign, roots.counts[j]
-        offsets = _offsets(self.method, step.log_dets - p * np.log(df)[:, None], j)[..., None]
+        offsets = self._offsets(step.log_dets - p * np.log(df)[:, None], j)[..., None]
         offsets[j] = np.inf
 
         def count(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -121,7 +121,7 @@ class GaussianCounter(RefitCounter):
             if self.left_out:
                 left = remainder(costs[j], rows)
                 unsafe |= left.min(axis=1) < SAFE_REMAINDER
-                own = left_out_separate(self.method, costs[j], left, rows, p)
+                own = left_out_separate(self.rule, costs[j], left, rows, p)
             else:
                 own = df[j] * costs[j]
             costs *= df[:, None, None].astype(float)
@@ -130,17 +130,16 @@ class GaussianCounter(RefitCounter):
 
         return count
 
+    def _offsets(self, log_dets: np.ndarray, j: int) -> np.ndarray:
+        """Groups × candidates: what each group adds to its distance, less what group j adds."""
+        offsets = penalties(self.rule, self.sample.priors, log_dets) + TIE_STEP * np.arange(len(log_dets))[:, None]
+        return offsets - offsets[j]
+
 
 def _after(step: Step, before: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """The squared distances after each move. They overwrite the residuals."""
     np.square(residuals, out=residuals)
     return (np.add if step.adding else np.subtract)(before, residuals, out=residuals)
-
-
-def _offsets(method: Method, log_dets: np.ndarray, j: int) -> np.ndarray:
-    """Groups × candidates: what each group adds to its distance, less what group j adds."""
-    offsets = penalties(method, log_dets) + TIE_STEP * np.arange(len(log_dets))[:, None]
-    return offsets - offsets[j]
 
 
 def _unsafe_removal(step: Step, largest: float) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.discriminant.base import Method
+from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.validation.allocation import allocate
 from mvflow.stats.validation.folds import Scheme
 
@@ -16,12 +16,12 @@ def moved(subset: np.ndarray, candidate: int, adding: bool) -> np.ndarray:
 
 
 class RefitCounter:
-    def __init__(self, method: Method, sample: Sample, scheme: Scheme) -> None:
-        self.method, self.sample, self.scheme = method, sample, scheme
+    def __init__(self, rule: Rule, sample: Sample, scheme: Scheme) -> None:
+        self.rule, self.sample, self.scheme = rule, sample, scheme
 
     def errors(self, subset: np.ndarray) -> np.ndarray:
         """Each group's errors with these variables. Raises the cause if they cannot be fitted."""
-        confusion = allocate(self.method, self.sample.columns(subset.tolist()), self.scheme).confusion(self.sample)
+        confusion = allocate(self.rule, self.sample.columns(subset.tolist()), self.scheme).confusion(self.sample)
         return confusion.sum(axis=1) - confusion.diagonal()
 
     def errors_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:

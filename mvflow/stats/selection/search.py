@@ -10,8 +10,7 @@ from mvflow.errors import UnavailableError
 from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.discriminant.base import Method
-from mvflow.stats.discriminant.gaussian import has_closed_form
+from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.selection.gaussian import GaussianCounter
 from mvflow.stats.selection.refit import INELIGIBLE, RefitCounter, moved
 from mvflow.stats.selection.steps import Roots
@@ -27,17 +26,19 @@ SAME_LOG_WILKS = 1e-9
 class Plan:
     """Everything that defines a selection, so that it can be repeated on other rows."""
 
-    method: Method
+    rule: Rule
     direction: str
     scheme: Scheme  # counts the errors, which are the criterion unless `wilks` is
+    outer: Scheme  # the folds of the nested error
     wilks: bool
     by_priors: bool  # weigh the groups' rates by their priors, and not by their rows
     cap: int
     forced: tuple[int, ...]
 
     def is_fast(self, sample: Sample) -> bool:
-        method = self.method
-        return is_closed_form(method, sample) if self.scheme.name == "loo" else has_closed_form(method)
+        if self.scheme.name == "loo":
+            return is_closed_form(self.rule, sample)
+        return self.rule.has_closed_form and not sample.steps
 
 
 class Visit(NamedTuple):
@@ -50,10 +51,10 @@ class Search:
     def __init__(self, plan: Plan, sample: Sample) -> None:
         self.plan, self.sample, self.roots = plan, sample, Roots(sample)
         self.ineligible: dict[int, np.ndarray] = {}  # each variable that could not be added, and to which subset
-        arguments = plan.method, sample, plan.scheme
+        arguments = plan.rule, sample, plan.scheme
         self.counter = GaussianCounter(*arguments, self.roots) if plan.is_fast(sample) else RefitCounter(*arguments)
-        self.tested = next(plan.scheme.splits(sample)).test.counts if plan.scheme.name == "holdout" else sample.counts
-        self.weights = plan.method.priors if plan.by_priors else self.tested / self.tested.sum()
+        self.tested = plan.scheme.tested(sample)
+        self.weights = sample.priors if plan.by_priors else self.tested / self.tested.sum()
 
     def visits(self) -> Iterator[Visit]:
         """The path. Raises the cause if not even its first subset can be fitted."""
@@ -76,7 +77,8 @@ class Search:
 
     def std_error(self, errors: np.ndarray) -> float:
         rates = errors / self.tested
-        return float(np.sqrt(np.sum(self.weights**2 * rates * (1 - rates) / self.tested)))
+        distinct = np.minimum(self.tested, self.sample.counts)  # testing a row again tells nothing new
+        return float(np.sqrt(np.sum(self.weights**2 * rates * (1 - rates) / distinct)))
 
     def choose(self, path: list[Visit]) -> Visit:
         """The smallest subset within one standard error of the best. By Wilks' Λ, the last."""

@@ -1,32 +1,36 @@
 """Variable selection: the public call, and the path as a table."""
 
-import logging
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.progress import report_progress
 from mvflow.stats.core.blocks import one_blas_thread
 from mvflow.stats.core.data import Data, check_whole
 from mvflow.stats.core.limits import check_refits
+from mvflow.stats.core.priors import Priors
+from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Labels, Sample, as_sample
-from mvflow.stats.discriminant.methods import Priors, make_method
+from mvflow.stats.covariance.base import EstimatorLike
+from mvflow.stats.discriminant.base import Rule, check_groups
+from mvflow.stats.discriminant.fit import RuleLike, as_rule
 from mvflow.stats.selection.search import SIGNIFICANCE, Plan, Search, Visit
 from mvflow.stats.validation.allocation import is_closed_form
 from mvflow.stats.validation.folds import SCHEMES, Scheme
-
-log = logging.getLogger("mvflow")
+from mvflow.stats.validation.splitters import Splitter, make_scheme
 
 DIRECTIONS = ("forward", "backward", "stepwise")
 CRITERIA = (*SCHEMES, "wilks")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection:
+class Selection(Result):
     """The path's errors were minimised, so they are too low to publish: `nested_error` gives an honest one."""
+
+    figures = "selection"
 
     direction: str
     criterion: str
@@ -35,21 +39,30 @@ class Selection:
     ineligible: list[Hashable]  # variables that could not be fitted at some step
     ineligible_cause: str | None  # for the first of them
 
-    def __repr__(self) -> str:
-        head = f"{self.direction} selection by {self.criterion} chose {self.selected}"
-        return f"{head}\n{self.path.drop(columns='variables')}"
+    def headline(self) -> str:
+        return f"{self.direction} selection by {self.criterion} chose {self.selected}"
+
+    def shown(self) -> dict[str, pd.DataFrame]:
+        return {"Path": self.path.drop(columns="variables")}
 
 
 def select(
     x: Data,
     groups: Labels,
-    rule: str = "lda",
+    rule: RuleLike = "lda",
     direction: str = "forward",
     criterion: str | None = None,
     weights: str = "priors",
     *,
+    max_variables: int | None = None,
+    force: Iterable[Hashable] | None = None,
+    estimator: EstimatorLike = "classical",
+    priors: Priors = "equal",
+    positive: Hashable | None = None,
     blocks: Labels | None = None,
-    **settings: Any,
+    folds: int | Splitter = 10,
+    holdout: float = 0.3,
+    seed: int = 1,
 ) -> Selection:
     """Search `forward` or `backward` for the variables that classify best.
 
@@ -57,28 +70,26 @@ def select(
     `wilks`, which can also go `stepwise`. `weights` weighs the groups' rates by their `priors` or their `rows`.
     The other settings are `max_variables`, `force` (variables to keep in), and those of `error_rate`.
     """
-    sample = as_sample(x, groups, blocks)
-    return run_selection(make_plan(sample, rule, direction, criterion, weights, **settings), sample)
+    sample = as_sample(x, groups, blocks).weighted(priors, positive)
+    chosen = as_rule(rule, estimator, sample)
+    plan = make_plan(sample, chosen, direction, criterion, weights, max_variables, force, folds, holdout, seed)
+    return run_selection(plan, sample)
 
 
 def make_plan(
     sample: Sample,
-    rule: str,
-    direction: str,
-    criterion: str | None,
-    weights: str,
-    *,
+    rule: Rule,
+    direction: str = "forward",
+    criterion: str | None = None,
+    weights: str = "priors",
     max_variables: int | None = None,
     force: Iterable[Hashable] | None = None,
-    estimator: str = "classical",
-    priors: Priors = "equal",
-    positive: Hashable | None = None,
-    folds: int = 10,
+    folds: int | Splitter = 10,
     holdout: float = 0.3,
     seed: int = 1,
 ) -> Plan:
-    method = make_method(sample, rule, estimator, priors, positive)
-    usual = "loo" if is_closed_form(method, sample) else "kfold"
+    check_groups(sample)
+    usual = "loo" if is_closed_form(rule, sample) and not isinstance(folds, Splitter) else "kfold"
     criterion = criterion or usual
     for what, value, valid in [
         ("direction", direction, DIRECTIONS),
@@ -92,8 +103,10 @@ def make_plan(
     forced = tuple(sample.table.positions(() if force is None else force))
     cap = len(sample.table.names) if max_variables is None else max_variables
     check_whole(max(len(forced), 1), max_variables=cap)
-    scheme = Scheme(usual if criterion == "wilks" else criterion, folds, holdout, seed)
-    return Plan(method, direction, scheme, criterion == "wilks", weights == "priors", cap, forced)
+    outer = make_scheme("kfold", folds, holdout, seed)
+    counted_by = usual if criterion == "wilks" else criterion
+    scheme = outer if counted_by == "kfold" else Scheme(counted_by, holdout=holdout, seed=seed)
+    return Plan(rule, direction, scheme, outer, criterion == "wilks", weights == "priors", cap, forced)
 
 
 def check_effort(plan: Plan, sample: Sample, searches: int = 1) -> None:
@@ -109,10 +122,10 @@ def check_effort(plan: Plan, sample: Sample, searches: int = 1) -> None:
 def run_selection(plan: Plan, sample: Sample) -> Selection:
     check_effort(plan, sample)
     search, names = Search(plan, sample), sample.table.names
-    visits = []
+    visits: list[Visit] = []
     for visit in search.visits():
+        report_progress(f"{plan.direction} selection for {plan.rule.title}", len(visits), None)
         visits.append(visit)
-        log.info("%s selection for %s: subset %d", plan.direction, plan.method.name, len(visits))
     if not visits:
         raise UnavailableError(
             f"No variable that can be fitted separates the groups at the {SIGNIFICANCE} level. "
@@ -144,7 +157,7 @@ def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFr
         "variables": [[names[j] for j in visit.subset] for visit in visits],
         "errors": errors.sum(axis=1),
         "rate": errors.sum(axis=1) / search.tested.sum(),
-        "weighted_rate": errors @ (search.plan.method.priors / search.tested),
+        "weighted_rate": errors @ (search.sample.priors / search.tested),
         "criterion": search.criterion(errors),
         "std_error": [search.std_error(row) for row in errors],
         "wilks_lambda": np.exp(log_wilks),

@@ -1,4 +1,4 @@
-"""Which rows each scheme leaves out. The folds depend only on the groups, the blocks and the seed."""
+"""Which rows each scheme leaves out. The folds depend on the blocks, the seed and which rows share a group."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.errors import UnavailableError, unknown
+from mvflow.errors import InputError, UnavailableError, unknown
 from mvflow.stats.core.data import check_share, check_whole
 from mvflow.stats.core.sample import Sample
 
@@ -17,6 +17,7 @@ class Split(NamedTuple):
     place: str  # for messages
     train: Sample
     test: Sample
+    round: int = 0  # a round tests each row at most once
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,32 @@ class Scheme:
     folds: int = 10
     holdout: float = 0.3
     seed: int = 1
+    repeats: int = 1
 
     def __post_init__(self) -> None:
         if self.name not in SCHEMES:
             raise unknown("scheme", self.name, SCHEMES)
         check_whole(2, folds=self.folds)
         check_whole(0, seed=self.seed)
+        check_whole(1, repeats=self.repeats)
         check_share(holdout=self.holdout)
+        if self.repeats > 1 and self.name not in ("kfold", "holdout"):
+            raise InputError(f"`{self.name}` gives the same error each time. Use `repeats` with `kfold` or `holdout`.")
 
     def count(self, sample: Sample) -> int:
-        """How many splits there are."""
+        """How many splits there are in all."""
+        return self.repeats * self._per_round(sample)
+
+    def rounds(self, sample: Sample) -> int:
+        return self.repeats
+
+    def tested(self, sample: Sample) -> np.ndarray:
+        """How many tests each group's rows get in all."""
+        if self.name == "holdout":
+            return np.sum([split.test.counts for split in self.splits(sample)], axis=0)
+        return self.repeats * sample.counts
+
+    def _per_round(self, sample: Sample) -> int:
         if self.name in ("apparent", "holdout"):
             return 1
         units = len(sample.rows if sample.blocks is None else np.unique(sample.blocks[sample.rows]))
@@ -44,21 +61,25 @@ class Scheme:
         if self.name == "apparent":
             yield Split("On all rows", sample, sample)
             return
-        count = self.count(sample)
-        fold_of = self._assign(sample, count)
+        random = np.random.default_rng(self.seed)
+        for round in range(self.repeats):
+            yield from self._round(sample, round, random)
+
+    def _round(self, sample: Sample, round: int, random: np.random.Generator) -> Iterator[Split]:
+        count = self._per_round(sample)
+        fold_of = self._assign(sample, count, random)
         for fold in range(count):
             test = sample.only([rows[of == fold] for rows, of in zip(sample.members, fold_of, strict=True)])
             train = sample.only([rows[of != fold] for rows, of in zip(sample.members, fold_of, strict=True)])
             absent = (train.counts == 0) | ((test.counts == 0) & (self.name == "holdout"))
             if absent.any():
                 raise too_small_to_split(sample, int(absent.argmax()))
-            yield Split(self._place(test, fold), train, test)
+            yield Split(self._place(test, fold), train, test, round)
 
-    def _assign(self, sample: Sample, count: int) -> list[np.ndarray]:
+    def _assign(self, sample: Sample, count: int, random: np.random.Generator) -> list[np.ndarray]:
         """For each group, the fold in which each of its rows is left out, or −1."""
         unit_of, strata = _units(sample)
         fold = np.arange(sum(map(len, strata)))
-        random = np.random.default_rng(self.seed)
         if self.name == "kfold":
             fold[np.concatenate([random.permutation(units) for units in strata])] = fold % count
         elif self.name == "holdout":
@@ -93,4 +114,5 @@ def _units(sample: Sample) -> tuple[np.ndarray, list[np.ndarray]]:
         _, first, unit_of = np.unique(sample.blocks[sample.rows], return_index=True, return_inverse=True)
         stratum = group_of[first]
         stratum[unit_of[stratum[unit_of] != group_of]] = k  # blocks that span groups are a stratum of their own
-    return unit_of, [np.flatnonzero(stratum == j) for j in range(k + 1)]
+    by_first_row = np.argsort([rows[0] for rows in sample.members])  # so that the groups' names do not matter
+    return unit_of, [np.flatnonzero(stratum == j) for j in [*by_first_row, k]]

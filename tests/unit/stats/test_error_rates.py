@@ -72,9 +72,29 @@ def test_each_row_is_classified_by_a_fit_to_the_other_rows_alone(rule, scheme, b
     assert_array_equal(found.predicted.index, np.sort(np.concatenate(tests)))
     for test in tests[:: len(tests) // 12 + 1]:
         refit = mvflow.discriminant(x.drop(test), groups.drop(test), rule, priors=priors)
-        assert_array_equal(found.predicted[test], refit.predict(x.loc[test]))
-        if refit.priors is not None:
-            assert_allclose(found.posterior.loc[test], refit.posterior(x.loc[test]), atol=1e-10)
+        if refit.priors is None:
+            assert_array_equal(found.predicted[test], refit.predict(x.loc[test]))
+            continue
+        # By Bayes' rule, from the refit's own priors to those of all rows. Only the logistic rule's differ.
+        odds = refit.posterior(x.loc[test]) * pd.Series(priors) / refit.priors
+        assert_array_equal(found.predicted[test], odds.idxmax(axis=1))
+        assert_allclose(found.posterior.loc[test], odds.div(odds.sum(axis=1), axis=0), atol=1e-10)
+
+
+def test_a_left_out_row_does_not_count_against_its_group_in_the_logistic_intercept():
+    groups = np.repeat(["a", "b"], 18)
+    x = np.random.default_rng(0).normal(size=(36, 1))
+    x[18:] += x[:18].mean() - x[18:].mean() + 0.15
+    assert mvflow.error_rate(x, groups, "logistic").errors == mvflow.error_rate(x, groups, "lda").errors
+
+
+@pytest.mark.parametrize("scheme", ["kfold", "holdout"])
+@pytest.mark.parametrize("blocks", [None, np.arange(90) // 2])
+def test_renaming_the_groups_leaves_the_folds_as_they_were(scheme, blocks):
+    x, groups = grouped(8, (24, 30, 36), apart=0.5)
+    names = {"g0": "z", "g1": "a", "g2": "m"}
+    before, after = (mvflow.error_rate(x, g, "lda", scheme, blocks=blocks) for g in (groups, groups.map(names)))
+    assert before.predicted.map(names).to_dict() == after.predicted.to_dict()
 
 
 @pytest.mark.parametrize("rule", RULES + ROBUST_RULES)

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import chi2
 
 import mvflow
+from mvflow.stats.covariance.estimators.rmvn import RMVN
 from mvflow.stats.coverage import flagged_by_chance
 from tests.datasets import load_xy
 from tests.unit.stats import oracles
@@ -91,7 +92,7 @@ def test_fch_takes_the_other_attractor_when_the_median_ball_is_singular():
 def test_skewed_data_flag_far_more_rows_than_normal_data_of_their_size():
     x, groups = load_xy("wdbc")
     for _, rows in x.groupby(groups):
-        expected, clearly_more = flagged_by_chance(*rows.shape, "rmvn", 1)
+        expected, clearly_more = flagged_by_chance(*rows.shape, RMVN(), 1)
         normal = mvflow.estimate(np.random.default_rng(9).normal(size=rows.shape)).outliers.mean()
         assert normal < clearly_more < mvflow.estimate(rows).outliers.mean()
         assert expected == pytest.approx(normal, abs=0.05)

@@ -96,8 +96,12 @@ def test_a_row_is_not_called_outside_while_a_group_has_no_region():
         (lambda model: json.dumps(model | {"fit": {}}), "damaged"),
         (lambda model: json.dumps(model | {"format": 99}), "Upgrade"),
         (lambda model: json.dumps(model | {"rule": "svm"}), "no rule 'svm'"),
+        (lambda model: json.dumps(model | {"variables": ["a", "b"]}), "damaged"),
+        (lambda model: json.dumps(model | {"variables": ["a"]}), "damaged"),
+        (lambda model: json.dumps(model | {"priors": [-0.5, 1.5]}), "damaged"),
+        (lambda model: json.dumps(model | {"priors": [float("nan"), 0.5]}), "damaged"),
+        (lambda model: json.dumps(model | {"groups": ["g0"]}), "damaged"),
     ],
-    ids=["cut short", "other JSON", "no fit", "later format", "unknown rule"],
 )
 def test_a_file_that_is_no_model_is_refused(spoil, cause, path):
     mvflow.save_model(mvflow.discriminant(X, GROUPS), path)
@@ -108,40 +112,48 @@ def test_a_file_that_is_no_model_is_refused(spoil, cause, path):
 
 NEW_RULE = """
 from dataclasses import dataclass
+
 import numpy as np
-from mvflow.stats.discriminant.base import Rule
+
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.discriminant.base import FittedRule, Rule, Setup
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NearestMean(Rule):
-    prior_source = "none"
+class CentroidFit(FittedRule):
     centers: np.ndarray
 
-    @classmethod
-    def fit(cls, method, sample):
-        return cls(method, sample.table.names, np.array([group.mean for group in sample.moments]))
+    def costs(self, block: np.ndarray) -> np.ndarray:
+        return np.array([((block - center) ** 2).sum(axis=1) for center in self.centers])
 
-    def costs(self, block):
-        return ((block - self.centers[:, None]) ** 2).sum(axis=2)
 
-RULE = NearestMean
+@dataclass(frozen=True)
+class Centroid(Rule):
+    name = label = "centroid"
+    description = "the nearest mean, by Euclidean distance"
+    prior_source = "none"
+    fitted = CentroidFit
+
+    def _fit(self, setup: Setup, sample: Sample) -> CentroidFit:
+        return CentroidFit(setup, np.array([group.mean for group in sample.moments]))
 """
 
 USE_NEW_RULE = """
 import json, pandas as pd, mvflow
 table = pd.read_csv("table.csv")
-mvflow.save_model(mvflow.fit_model(table, "group", "nearest"), "model.json")
+mvflow.save_model(mvflow.fit_model(table, "group", "centroid"), "model.json")
 print(json.dumps({
     "predicted": mvflow.load_model("model.json").classify(table)["predicted"].tolist(),
-    "left out": mvflow.error_rate(table, "group", "nearest", "loo").predicted.tolist(),
-    "selected": mvflow.select(table, "group", "nearest", "backward").selected,
-    "frequency": mvflow.nested_error(table, "group", "nearest", folds=3).frequency["c"],
+    "left out": mvflow.error_rate(table, "group", "centroid", "loo").predicted.tolist(),
+    "selected": mvflow.select(table, "group", "centroid", "backward").selected,
+    "frequency": mvflow.nested_error(table, "group", "centroid", folds=3).frequency["c"],
 }))
 """
 
 
 def test_one_new_module_gives_a_rule_its_validation_selection_and_file(tmp_path):
     package = shutil.copytree(Path(mvflow.__file__).parent, tmp_path / "mvflow")
-    (package / "stats/discriminant/rules/nearest.py").write_text(NEW_RULE)
+    (package / "stats/discriminant/rules/centroid.py").write_text(NEW_RULE)
     x = X.assign(c=X["c"] + 50 * (GROUPS == "g1"))
     x.assign(group=GROUPS).to_csv(tmp_path / "table.csv", index=False)
     output = subprocess.check_output(

@@ -5,6 +5,7 @@ from scipy.stats import binomtest
 
 import mvflow
 from mvflow.stats.core.sample import as_sample
+from mvflow.stats.covariance.estimators.rmvn import RMVN
 from mvflow.stats.coverage import held_out_coverage
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import REGIONS, ROBUST_ESTIMATORS, grouped, table
@@ -68,7 +69,7 @@ def test_robust_regions_take_any_estimator(estimator):
 def test_held_out_coverage_leaves_out_whole_blocks():
     x, groups = grouped(4, sizes=(80, 60), p=3)
     blocks = np.arange(len(x)) % 7  # fewer blocks than folds, so each is a fold
-    found, failures = held_out_coverage(as_sample(x, groups, blocks), 1, REGIONS, 0.1, "rmvn", 1)
+    found, failures = held_out_coverage(as_sample(x, groups, blocks), 1, REGIONS, 0.1, RMVN(), 1)
     rows, blocks = x[groups == "g1"], blocks[groups == "g1"]
     assert not failures
     for kind in REGIONS:

@@ -39,7 +39,7 @@ def assert_equals_plain_search(x, groups, rule, direction, scheme, weights="prio
 
     def std_error(subset):
         rows, rates = (error(subset).by_group[column] for column in ("rows", "rate"))
-        shares = error(subset).method.priors if weights == "priors" else rows / rows.sum()
+        shares = error(subset).weights if weights == "priors" else rows / rows.sum()
         return np.sqrt(np.sum(shares**2 * rates * (1 - rates) / rows))
 
     cap = limits.get("max_variables", x.shape[1])
@@ -203,7 +203,7 @@ def test_wilks_selection_keeps_to_the_cap(direction):
         ("qda", "forward", "kfold", {}),
         ("distance", "backward", "holdout", {}),
         ("lda", "stepwise", "wilks", {}),
-        ("logistic", "forward", "apparent", {}),
+        ("density", "forward", "apparent", {}),
         ("robust_lda", "forward", "holdout", {}),
     ],
 )

@@ -1,1 +1,1 @@
-"""One module per rule, named as users name it, with its class as `RULE`."""
+"""One module for each rule, named as users name it."""

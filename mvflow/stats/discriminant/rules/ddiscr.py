@@ -1,26 +1,23 @@
 """Olive's ddiscr rule: the nearest group among those whose covering ellipsoid holds the row."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import TIE, Scatter
-from mvflow.stats.discriminant.base import Method, Rule
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
+from mvflow.stats.covariance.olive import OLIVE_2017
+from mvflow.stats.discriminant.base import FittedRule, Rule, Setup
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Covering(Rule):
-    prior_source = "none"
+class CoveringFit(FittedRule):
+    table_names = ("means", "radii")
 
     scatters: list[Scatter]
     reaches: np.ndarray  # the squared distance of each group's farthest training row
-
-    @classmethod
-    def fit(cls, method: Method, sample: Sample) -> Self:
-        return cls(method, sample.table.names, *covering_ellipsoids(sample))
 
     def costs(self, block: np.ndarray) -> np.ndarray:
         squared = np.array([scatter.block_distances(block) for scatter in self.scatters])
@@ -32,15 +29,28 @@ class Covering(Rule):
         """What decides among the ellipsoids that hold a row."""
         return squared
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        means = self.by_group([scatter.center for scatter in self.scatters])
-        return {"means": means, "radii": pd.DataFrame({"radius": np.sqrt(self.reaches)}, self.groups)}
+    @property
+    def means(self) -> pd.DataFrame:
+        return self.by_group([scatter.center for scatter in self.scatters])
+
+    @property
+    def radii(self) -> pd.DataFrame:
+        return pd.DataFrame({"radius": np.sqrt(self.reaches)}, self.groups)
 
 
 def covering_ellipsoids(sample: Sample) -> tuple[list[Scatter], np.ndarray]:
-    scatters = sample.scatters("classical")
+    scatters = CLASSICAL.scatters(sample)
     pairs = zip(scatters, sample.members, strict=True)
     return scatters, np.array([scatter.squared_distances(sample.table.x, rows).max() for scatter, rows in pairs])
 
 
-RULE = Covering
+@dataclass(frozen=True)
+class Covering(Rule):
+    name = label = "ddiscr"
+    description = "the ddiscr rule of covering ellipsoids"
+    citations = (OLIVE_2017,)
+    prior_source = "none"
+    fitted = CoveringFit
+
+    def _fit(self, setup: Setup, sample: Sample) -> CoveringFit:
+        return CoveringFit(setup, *covering_ellipsoids(sample))

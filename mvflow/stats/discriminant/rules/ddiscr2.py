@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -10,33 +9,19 @@ from mvflow.errors import UnavailableError
 from mvflow.stats.core.blocks import column_squares
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import TIE
-from mvflow.stats.discriminant.base import Method
-from mvflow.stats.discriminant.pairwise import reduce_pairs, split_groups, training_rows
-from mvflow.stats.discriminant.rules.ddiscr import Covering, covering_ellipsoids
+from mvflow.stats.covariance.olive import OLIVE_2017
+from mvflow.stats.discriminant.base import Rule, Setup
+from mvflow.stats.discriminant.pairwise import check_pairwise_size, reduce_pairs, split_groups, training_rows
+from mvflow.stats.discriminant.rules.ddiscr import CoveringFit, covering_ellipsoids
 
 NO_NEIGHBOURS = 1e300  # worse than any density, yet better than lying outside the ellipsoid
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Neighbourhood(Covering):
+class NeighbourhoodFit(CoveringFit):
     rows: np.ndarray
     counts: np.ndarray
     balls: np.ndarray  # the squared Euclidean radius within which each group's rows are counted
-
-    @classmethod
-    def fit(cls, method: Method, sample: Sample) -> Self:
-        rows = training_rows(sample)
-        scatters, reaches = covering_ellipsoids(sample)
-        balls = np.empty(len(scatters))
-        for j, group in enumerate(split_groups(rows, sample.counts)):
-            squared = np.sort(column_squares((group - scatters[j].center).T))
-            balls[j] = squared[min(math.ceil(2 * math.sqrt(len(group))), len(group)) - 1]
-            if balls[j] <= 1e-24 * squared[-1]:
-                raise UnavailableError(
-                    f"In group '{sample.groups[j]}' so many rows equal the mean that the counting ball has no "
-                    "size. Use the ddiscr rule."
-                )
-        return cls(method, sample.table.names, scatters, reaches, rows, sample.counts, balls)
 
     def costs_inside(self, block: np.ndarray, squared: np.ndarray) -> np.ndarray:
         near = np.array([self._count_near(block, j) for j in range(len(self.counts))])
@@ -49,4 +34,27 @@ class Neighbourhood(Covering):
         return reduce_pairs(lambda squared: (squared <= reach).sum(axis=1), (block - center).T, (rows - center).T)
 
 
-RULE = Neighbourhood
+@dataclass(frozen=True)
+class Neighbourhood(Rule):
+    name = label = "ddiscr2"
+    description = "the ddiscr2 rule of covering ellipsoids"
+    citations = (OLIVE_2017,)
+    prior_source = "none"
+    fitted = NeighbourhoodFit
+
+    def check_size(self, sample: Sample) -> None:
+        check_pairwise_size(sample)
+
+    def _fit(self, setup: Setup, sample: Sample) -> NeighbourhoodFit:
+        rows = training_rows(sample)
+        scatters, reaches = covering_ellipsoids(sample)
+        balls = np.empty(len(scatters))
+        for j, group in enumerate(split_groups(rows, sample.counts)):
+            squared = np.sort(column_squares((group - scatters[j].center).T))
+            balls[j] = squared[min(math.ceil(2 * math.sqrt(len(group))), len(group)) - 1]
+            if balls[j] <= 1e-24 * squared[-1]:
+                raise UnavailableError(
+                    f"In group '{sample.groups[j]}' so many rows equal the mean that the counting ball has no "
+                    "size. Use the ddiscr rule."
+                )
+        return NeighbourhoodFit(setup, scatters, reaches, rows, sample.counts, balls)

@@ -1,28 +1,26 @@
 """The maximum likelihood rule, with a Gaussian kernel density for each group."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
+from mvflow.citations import Citation
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import Scatter
-from mvflow.stats.discriminant.base import Method, Rule
-from mvflow.stats.discriminant.pairwise import reduce_pairs, split_groups, training_rows
+from mvflow.stats.covariance.estimators.classical import CLASSICAL
+from mvflow.stats.discriminant.base import FittedRule, Rule, Setup
+from mvflow.stats.discriminant.pairwise import check_pairwise_size, reduce_pairs, split_groups, training_rows
+
+SCOTT_1992 = Citation(
+    "Scott, 1992", "Scott, D. W. (1992). Multivariate Density Estimation: Theory, Practice, and Visualization. Wiley."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Density(Rule):
+class DensityFit(FittedRule):
     rows: np.ndarray
     counts: np.ndarray
     kernels: list[Scatter]
-
-    @classmethod
-    def fit(cls, method: Method, sample: Sample) -> Self:
-        rows = training_rows(sample)
-        bandwidths = sample.counts ** (-2 / (rows.shape[1] + 4))  # Scott's rule
-        kernels = [scatter.scaled(h) for scatter, h in zip(sample.scatters("classical"), bandwidths, strict=True)]
-        return cls(method, sample.table.names, rows, sample.counts, kernels)
 
     def log_densities(self, block: np.ndarray) -> np.ndarray:
         """Groups × rows."""
@@ -35,7 +33,7 @@ class Density(Rule):
         )
 
     def costs(self, block: np.ndarray) -> np.ndarray:
-        return -2 * (self.log_densities(block) + np.log(self.method.priors)[:, None])
+        return -2 * (self.log_densities(block) + np.log(self.setup.priors)[:, None])
 
 
 def _log_mean_kernel(squared: np.ndarray) -> np.ndarray:
@@ -46,4 +44,18 @@ def _log_mean_kernel(squared: np.ndarray) -> np.ndarray:
     return np.log(np.exp(squared, out=squared).mean(axis=1)) - nearest / 2
 
 
-RULE = Density
+@dataclass(frozen=True)
+class Density(Rule):
+    name = label = "density"
+    description = "Gaussian kernel densities with Scott's bandwidth"
+    citations = (SCOTT_1992,)
+    fitted = DensityFit
+
+    def check_size(self, sample: Sample) -> None:
+        check_pairwise_size(sample)
+
+    def _fit(self, setup: Setup, sample: Sample) -> DensityFit:
+        rows = training_rows(sample)
+        bandwidths = sample.counts ** (-2 / (rows.shape[1] + 4))  # Scott's rule
+        kernels = [scatter.scaled(h) for scatter, h in zip(CLASSICAL.scatters(sample), bandwidths, strict=True)]
+        return DensityFit(setup, rows, sample.counts, kernels)

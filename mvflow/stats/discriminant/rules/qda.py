@@ -1,10 +1,13 @@
 """The quadratic discriminant rule: a normal density for each group."""
 
-from mvflow.stats.discriminant.gaussian import SeparateRule
+from dataclasses import dataclass
+
+from mvflow.stats.discriminant.gaussian import JOHNSON_1988, SeparateRule
 
 
-class Quadratic(SeparateRule):
-    pass
-
-
-RULE = Quadratic
+@dataclass(frozen=True)
+class QDA(SeparateRule):
+    name = "qda"
+    label = "QDA"
+    description = "quadratic discriminant analysis, QDA"
+    citations = (JOHNSON_1988,)

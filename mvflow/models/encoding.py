@@ -1,0 +1,50 @@
+"""Fitted values as JSON and back. A dataclass's annotations say what its values are, so no code is stored."""
+
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+import pandas as pd
+
+
+def to_json(value: Any) -> Any:
+    """What `json.dumps` is to write for a value that it does not know."""
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return value.tolist() if isinstance(value, np.ndarray | np.generic | pd.Index) else str(value)
+
+
+def from_json(value: Any, kind: Any) -> Any:
+    """`value` as the type `kind`. Raises KeyError, TypeError or ValueError if it is not one."""
+    if get_origin(kind) is UnionType:  # only an optional value
+        (present,) = (option for option in get_args(kind) if option is not NoneType)
+        return None if value is None else from_json(value, present)
+    if get_origin(kind) in (list, tuple):
+        return get_origin(kind)(from_json(item, get_args(kind)[0]) for item in value)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**fields_from_json(value, kind))
+    if kind is np.ndarray:
+        array = np.array(value)
+        if array.dtype.kind not in "biuf":
+            raise ValueError("An array holds something other than numbers.")
+        return array
+    if kind in (int, float, bool) and not isinstance(value, int | float):
+        raise TypeError("A number is missing.")
+    return pd.Index(value) if kind is pd.Index else value
+
+
+def fields_from_json(values: dict[str, Any], kind: type) -> dict[str, Any]:
+    kinds = get_type_hints(kind)
+    return {name: from_json(values[name], kinds[name]) for name in values}
+
+
+def arrays_in(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from arrays_in(item)
+    elif is_dataclass(value):
+        yield from arrays_in(list(to_json(value).values()))

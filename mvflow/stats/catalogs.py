@@ -1,0 +1,12 @@
+"""Every estimator and every rule, by name. Importing this costs nothing, so a config can be checked against it."""
+
+from typing import TYPE_CHECKING
+
+from mvflow.stats.core.catalog import Catalog
+
+if TYPE_CHECKING:
+    from mvflow.stats.covariance.base import Estimator
+    from mvflow.stats.discriminant.base import Rule
+
+ESTIMATORS: "Catalog[Estimator]" = Catalog("estimator", "mvflow.stats.covariance.estimators")
+RULES: "Catalog[Rule]" = Catalog("rule", "mvflow.stats.discriminant.rules")

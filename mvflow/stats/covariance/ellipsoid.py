@@ -1,0 +1,36 @@
+"""A centre and covariance matrix as users see them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mvflow.stats.core.data import Data, new_rows
+from mvflow.stats.core.scatter import Scatter
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ellipsoid:
+    """A centre and a covariance matrix, labelled by variable."""
+
+    variables: pd.Index
+    scatter: Scatter
+
+    @cached_property
+    def center(self) -> pd.Series:
+        return pd.Series(self.scatter.center, self.variables, name="center")
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame:
+        return pd.DataFrame(self.scatter.covariance, self.variables, self.variables)
+
+    @cached_property
+    def correlation(self) -> pd.DataFrame:
+        sd = np.sqrt(self.scatter.covariance.diagonal())
+        return self.covariance / np.outer(sd, sd)
+
+    def distance(self, new: Data) -> pd.Series:
+        """The Mahalanobis distance, not squared, of each new row."""
+        table = new_rows(new, self.variables)
+        return pd.Series(np.sqrt(self.scatter.squared_distances(table.x)), table.index, name="distance")

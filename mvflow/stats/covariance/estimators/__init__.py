@@ -1,0 +1,1 @@
+"""One module for each estimator, named as users name it."""
