@@ -8,6 +8,8 @@ dependencies:
   - r-base=4.5.3
   - r-logistf=1.26.1
   - r-mass=7.3_66
+  - r-robustbase=0.99_7
+  - r-rrcov=1.7_7
   - rpy2=3.6.8
   - pip:
       - narwhals==2.31.0

@@ -9,5 +9,3 @@ dependencies:
   - r-mlbench=2.1_8
   - r-proc=1.19.1
   - r-psych=2.6.1
-  - r-robustbase=0.99_7
-  - r-rrcov=1.7_7
