@@ -1,0 +1,86 @@
+"""The groups' means and spreads on the pooled principal axes, from which the fit for any shrinkage follows cheaply.
+
+Every variable is first divided by its pooled standard deviation. The diagonal target is then the identity, which
+stays the identity on any orthogonal axes, so a wide table needs only as many axes as it has rows.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mvflow.stats.core.blocks import column_squares
+from mvflow.stats.core.moments import root
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import is_noise
+
+# A variable that differs between groups and never within one is given this share of the spread of the means.
+LEAST_SPREAD = 1e-3
+NEGLIGIBLE = 1e-12  # an eigenvalue below this share of the largest is rounding
+
+
+class Axes(NamedTuple):
+    """A matrix of cross-products as `directions @ diag(sizes) @ directions.T`."""
+
+    directions: np.ndarray  # orthonormal columns
+    sizes: np.ndarray
+
+
+def principal_axes(rows: np.ndarray) -> Axes:
+    """The axes of `rows.T @ rows`: all of them if `rows` is tall or square, and otherwise those of the rows' span."""
+    if len(rows) >= rows.shape[1]:
+        sizes, directions = np.linalg.eigh(rows.T @ rows)
+        return Axes(directions, np.maximum(sizes, 0))
+    sizes, mixtures = np.linalg.eigh(rows @ rows.T)
+    real = sizes > NEGLIGIBLE * sizes[-1]
+    return Axes(rows.T @ (mixtures[:, real] / np.sqrt(sizes[real])), sizes[real])
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    counts: np.ndarray
+    means: np.ndarray  # groups × variables, in the data's units
+    scales: np.ndarray  # 1 ÷ each variable's pooled standard deviation, or 0 if it is constant
+    axes: np.ndarray  # variables × axes; takes centred rows to their coordinates
+    pooled: np.ndarray  # the pooled sum of squares on each axis
+    roots: list[np.ndarray]  # in coordinates; `root.T @ root` is a group's cross-products
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Spread":
+        roots = [root(sample.table.x, rows) for rows in sample.members]
+        counts, means = sample.counts, np.array([group.mean for group in roots])
+        stacked = np.vstack([group.matrix for group in roots])
+        scales = _scales(stacked, means, max(counts.sum() - len(counts), 1))
+        stacked *= scales
+        if len(stacked) + len(means) < len(scales):
+            # The means join the span, so that whatever lies outside it is equally far from every group.
+            apart = (means - means.mean(axis=0)) * scales
+            apart /= np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1)
+            span = principal_axes(np.vstack([stacked, apart])).directions
+        else:
+            span = np.eye(len(scales))[:, scales > 0]
+        inside = stacked @ span
+        pooled, turn = np.linalg.eigh(inside.T @ inside)
+        ends = np.cumsum([len(group.matrix) for group in roots])
+        axes = scales[:, None] * (span @ turn)
+        return cls(counts, means, scales, axes, np.maximum(pooled, 0), np.split(inside @ turn, ends[:-1]))
+
+    @property
+    def df(self) -> int:
+        return int(self.counts.sum()) - len(self.counts)
+
+    @property
+    def origin(self) -> np.ndarray:
+        return self.means.mean(axis=0)
+
+    def target(self, diagonal: float, df: int) -> np.ndarray:
+        """The variance on each axis of the pooled covariance, moved by the share `diagonal` towards its diagonal."""
+        return (1 - diagonal) * self.pooled / max(df, 1) + diagonal
+
+
+def _scales(deviations: np.ndarray, means: np.ndarray, df: int) -> np.ndarray:
+    size = np.abs(means).max(axis=0)
+    within, between = np.sqrt(column_squares(deviations) / df), means.std(axis=0)
+    spread = np.where(is_noise(within, size), LEAST_SPREAD * between, within)
+    constant = is_noise(within, size) & is_noise(between, size)
+    return 1 / np.where(constant, np.inf, spread)

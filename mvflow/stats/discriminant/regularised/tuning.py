@@ -1,0 +1,88 @@
+"""The shrinkage under which the rule does best on rows that it has not seen."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mvflow.stats.core.blocks import take_rows
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.discriminant.regularised.left_out import unseen_costs
+from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
+from mvflow.stats.discriminant.regularised.spread import Spread
+from mvflow.stats.validation.outcomes import posteriors
+
+BLOCK_FOLDS = 5
+# More rows than this, or than this many rows × groups, would hardly change the choice.
+MOST_ROWS, MOST_COSTS = 4_000, 80_000
+MARGIN_WIDTH = 0.25  # of the step that smooths an error, as a share of the typical margin
+EQUAL_LOSS = 1e-9  # so that rounding never decides
+
+
+def tuned(sample: Sample, spread: Spread, options: list[Shrinkage]) -> Shrinkage:
+    """The option with the least loss. Rows are left out one at a time, or else with their blocks in five folds."""
+    trials = list(_trials(sample, spread)) if len(options) > 1 else []
+    if not trials:
+        return options[0]
+    codes = np.concatenate([codes for _, _, codes in trials])
+    weights = sample.priors[codes] / np.bincount(codes)[codes]
+    losses: dict[Shrinkage, float] = {}
+    for diagonal in {option.diagonal for option in options}:
+        alike = [option for option in options if option.diagonal == diagonal]
+        owns = np.array([option.own for option in alike])
+        parts = [unseen_costs(*trial, diagonal, owns, fitted=sample.blocks is None) for trial in trials]
+        costs = np.concatenate(parts, axis=1) - 2 * np.log(sample.priors)[:, None, None]
+        losses |= zip(alike, weights @ _row_losses(costs, codes), strict=True)
+    least = min(losses.values())
+    return next(option for option in options if losses[option] <= least + EQUAL_LOSS)
+
+
+def _row_losses(costs: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The Brier score plus a smoothed error. The second still ranks the options when every posterior is 0 or 1."""
+    own = (codes, np.arange(len(codes)))
+    chances = posteriors(costs)
+    chances[own] -= 1
+    brier = np.einsum("jio,jio->io", chances, chances)
+    rivals = costs.copy()
+    rivals[own] = np.inf
+    margins = rivals.min(axis=0) - costs[own]
+    width = MARGIN_WIDTH * np.median(np.abs(margins), axis=0) + 1e-6
+    return brier + (1 - np.tanh(margins / width / 2)) / 2
+
+
+def _trials(sample: Sample, spread: Spread) -> Iterator[tuple[Spread, np.ndarray, np.ndarray]]:
+    """Each fit to score, with the deviations and the groups of the rows to score it on."""
+    per_group = max(min(MOST_ROWS, MOST_COSTS // len(sample.groups)) // len(sample.groups), 1)
+    scored = [_evenly(rows, per_group) for rows in sample.members if len(rows) > 1]
+    if not scored:
+        return
+    rows = np.concatenate(scored)
+    if sample.blocks is None:
+        yield _trial(sample, spread, rows)
+        return
+    fold_of = _block_folds(sample, sample.blocks)
+    for fold in range(BLOCK_FOLDS):
+        held = fold_of == fold
+        for members in sample.members:
+            if held[members].all():  # the group's only block must stay, and so cannot be scored
+                held[members] = False
+        if held[rows].any():
+            rest = sample.only([members[~held[members]] for members in sample.members])
+            yield _trial(sample, Spread.of(rest), rows[held[rows]])
+
+
+def _trial(sample: Sample, spread: Spread, rows: np.ndarray) -> tuple[Spread, np.ndarray, np.ndarray]:
+    codes = sample.codes[rows]
+    return spread, (take_rows(sample.table.x, rows) - spread.means[codes]) @ spread.axes, codes
+
+
+def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
+def _block_folds(sample: Sample, blocks: np.ndarray) -> np.ndarray:
+    """A fold for each row of the table. Blocks are dealt out group by group, in an order that names do not affect."""
+    rows = np.concatenate(sorted(sample.members, key=lambda members: members[0]))
+    found, first = np.unique(blocks[rows], return_index=True)
+    fold_of_block = np.zeros(blocks.max() + 1, int)
+    fold_of_block[found[np.argsort(first)]] = np.arange(len(found)) % BLOCK_FOLDS
+    return fold_of_block[blocks]

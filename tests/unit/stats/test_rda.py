@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import mvflow
+from mvflow.stats.catalogs import RULES
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.discriminant.regularised.left_out import unseen_costs
+from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
+from mvflow.stats.discriminant.regularised.spread import Spread
+from tests.unit.stats.samples import frame, grouped, unequal_priors
+
+BOTH = ["rda"]
+SHAPES = {"tall": ((30, 45, 25), 4), "small groups": ((2, 3, 9, 20), 7), "wide": ((6, 9, 4), 40)}
+
+
+def rda(a, gamma):
+    return {"name": "rda", "a": a, "gamma": gamma}
+
+
+def plain_costs(x, groups, new, a, gamma, diagonal=None):
+    """The definition, with p × p matrices. Groups × rows."""
+    parts = [rows.to_numpy() for _, rows in x.groupby(groups)]
+    products = [(rows - rows.mean(axis=0)).T @ (rows - rows.mean(axis=0)) for rows in parts]
+    pooled = sum(products) / (len(x) - len(parts))
+    diagonal = pooled.diagonal() if diagonal is None else diagonal
+    target = ((1 - gamma) * (1 - a) * pooled + gamma * np.diag(diagonal)) / (1 - (1 - gamma) * a)
+    costs = []
+    for rows, own in zip(parts, products, strict=True):
+        own = own / (len(rows) - 1) if len(rows) > 1 else target
+        covariance = (1 - gamma) * ((1 - a) * pooled + a * own) + gamma * np.diag(diagonal)
+        gaps = (new.to_numpy() - rows.mean(axis=0)).T
+        costs.append((gaps * np.linalg.solve(covariance, gaps)).sum(axis=0) + np.linalg.slogdet(covariance)[1])
+    return np.array(costs)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("a", "gamma"), [(0, 0.3), (0.6, 0.05), (1, 0.5), (0.4, 1)])
+def test_the_posteriors_follow_the_definition(shape, a, gamma):
+    x, groups = grouped(1, *SHAPES[shape], apart=0.2)
+    new, priors = grouped(2, (12,), x.shape[1], apart=0)[0], unequal_priors(groups)
+    costs = plain_costs(x, groups, new, a, gamma)
+    expected = priors.to_numpy() * np.exp((costs.min(axis=0) - costs).T / 2)
+    found = mvflow.discriminant(x, groups, rda(a, gamma), priors=priors).posterior(new)
+    assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=1e-9)
+
+
+@pytest.mark.parametrize(("a", "corner"), [(0, "lda"), (1, "qda")])
+def test_the_corners_are_lda_and_qda(a, corner):
+    x, groups = grouped(3)
+    found, expected = (mvflow.discriminant(x, groups, rule, priors="proportional") for rule in (rda(a, 0), corner))
+    assert_allclose(found.posterior(x), expected.posterior(x), atol=1e-11)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("a", "gamma"), [(0, 0.3), (0.6, 0.05), (1, 0.5)])
+def test_leaving_a_row_out_in_closed_form_equals_refitting_with_the_same_diagonal(shape, a, gamma):
+    x, groups = grouped(4, *SHAPES[shape])
+    sample, shrinkage = as_sample(x, groups), Shrinkage.of(a, gamma)
+    spread = Spread.of(sample)
+    deviations = (x.to_numpy() - spread.means[sample.codes]) @ spread.axes
+    found = unseen_costs(spread, deviations, sample.codes, shrinkage.diagonal, np.array([shrinkage.own]), True)[..., 0]
+    diagonal = ((x - x.groupby(groups).transform("mean")) ** 2).sum().to_numpy() / (len(x) - groups.nunique())
+    refits = [plain_costs(x.drop(i), groups.drop(i), x.loc[[i]], a, gamma, diagonal) for i in x.index]
+    expected = np.hstack(refits)
+    assert_allclose(found - found[0], expected - expected[0], rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize("rule", BOTH)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_units_column_order_and_group_names_do_not_matter(rule, shape):
+    x, groups = grouped(5, *SHAPES[shape], apart=0.3)
+    units = 10.0 ** np.random.default_rng(0).integers(-6, 7, x.shape[1])
+    other = ((x + 20) * units).iloc[:, ::-1]
+    names = dict(zip(sorted(set(groups)), "zyxw", strict=False))
+    first, second = mvflow.discriminant(x, groups, rule), mvflow.discriminant(other, groups.map(names), rule)
+    assert (first.a, first.gamma) == (second.a, second.gamma)
+    assert_allclose(first.posterior(x), second.posterior(other).iloc[:, ::-1], atol=1e-7)
+
+
+def test_tuning_goes_towards_the_rule_that_suits_the_table():
+    random, groups = np.random.default_rng(6), np.repeat([0, 1], 150)
+    noise = random.normal(size=(300, 4))
+    unequal_spreads = noise * (1 + 2 * groups[:, None])
+    assert mvflow.discriminant(unequal_spreads, groups, "rda").a > 0.7
+    hidden_in_a_difference = 30 * noise[:, :1] + np.column_stack([noise[:, 1] + 2 * groups, noise[:, 2]])
+    assert mvflow.discriminant(hidden_in_a_difference, groups, "rda").gamma <= 0.01
+    independent = random.normal(size=(300, 200)) + 0.2 * groups[:, None]
+    assert mvflow.discriminant(independent, groups, "rda").gamma > 0.4
+
+
+def test_tuning_leaves_out_whole_blocks():
+    """A row's twin makes a flexible rule look perfect, unless the two are left out together."""
+    random, blocks = np.random.default_rng(7), np.repeat(np.arange(40), 3)
+    groups = blocks % 2
+    x = random.normal(size=(40, 15))[blocks] + 0.7 * groups[:, None] + random.normal(0, 0.01, (120, 15))
+    rule = RULES.make("rda")
+    assert rule.fit(as_sample(x, groups)).a > 0.8
+    assert rule.fit(as_sample(x, groups, blocks)).a < 0.5
+
+
+def test_a_given_parameter_is_kept_and_the_output_names_the_shrinkage():
+    fit = mvflow.discriminant(*grouped(8), {"name": "rda", "gamma": 0.3})
+    assert fit.tables()["shrinkage"].loc["gamma"].tolist() == [0.3, "given"]
+    assert "γ = 0.3 (given)" in repr(fit)
+    assert f"a = {fit.a:.2g} (tuned)" in repr(fit)
+
+
+@pytest.mark.parametrize("rule", BOTH)
+def test_constant_tied_and_dependent_variables_are_no_obstacle(rule):
+    x, groups = grouped(9)
+    x = x.assign(same=0.1, twin=x["a"], rare=x.index == 3, only_g0=(groups == "g0") * x["b"].round())
+    fit = mvflow.discriminant(x, groups, rule)
+    assert "no weight to 'same'" in repr(fit)
+    assert_allclose(fit.posterior(x.assign(same=1e9)), fit.posterior(x))
+    assert mvflow.error_rate(x, groups, rule, "kfold").rate < 0.3
+
+
+@pytest.mark.parametrize("rule", BOTH)
+def test_a_variable_that_is_constant_within_groups_tells_them_apart(rule):
+    x, groups = grouped(10, apart=0)
+    x["code"] = pd.factorize(groups)[0] * 0.1
+    assert mvflow.error_rate(x, groups, rule, "kfold").errors == 0
+
+
+@pytest.mark.parametrize("rule", BOTH)
+@pytest.mark.parametrize("p", [1, 3, 50])
+def test_groups_of_two_rows_can_be_cross_validated(rule, p):
+    groups = np.repeat(np.arange(6), 2)
+    x = frame(np.random.default_rng(11).normal(size=(12, p)) + 30 * groups[:, None])
+    assert mvflow.error_rate(x, groups, rule, "kfold", folds=2).errors == 0
+
+
+@pytest.mark.parametrize("rule", BOTH)
+def test_with_no_variation_at_all_the_posteriors_are_the_priors(rule):
+    fit = mvflow.discriminant(np.ones((9, 2)), list("aaabbbbbb"), rule, priors="proportional")
+    assert_allclose(fit.posterior(np.zeros((1, 2))), [[1 / 3, 2 / 3]])
+
+
+def test_without_the_diagonal_a_singular_table_is_refused_with_the_remedy():
+    x, groups = grouped(12)
+    with pytest.raises(mvflow.UnavailableError, match="'twin' is a linear combination.*leave out `gamma`"):
+        mvflow.discriminant(x.assign(twin=x["a"]), groups, rda(0.5, 0))
+
+
+@pytest.mark.parametrize("value", [-0.1, 1.5, "half", True, float("nan")])
+def test_a_parameter_must_be_a_share(value):
+    with pytest.raises(mvflow.InputError, match="`a` is .* from 0 to 1"):
+        mvflow.discriminant(*grouped(13), rda(value, 0.1))
