@@ -6,9 +6,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mvflow.plots.bars import variable_bars
+from mvflow.plots.canvas import styled
 from mvflow.plots.points import Cloud, scatter_figure
 
 
+@styled()
 def pairs_plot(
     variates: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]],
     correlations: Mapping[str, pd.Series],
@@ -28,6 +30,7 @@ def pairs_plot(
     return scatter_figure(clouds, groups)
 
 
+@styled()
 def structure_plot(structures: Mapping[str, pd.DataFrame]) -> Figure:
     """Each fit's correlations of the variables, indexed by block and variable, with their own variates."""
     named = {

@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from mvflow.plots.bars import segments
+from mvflow.plots.canvas import styled
 from mvflow.plots.layout import (
     EDGE,
     WIDTH,
@@ -57,11 +58,13 @@ GUIDE: Style = {"color": INK, "ls": DASHES[1], "lw": 0.7}
 MAX_CONFUSED_GROUPS = 30
 
 
+@styled()
 def axes_plot(scores: Mapping[str, pd.DataFrame], groups: pd.Series) -> Figure:
     """The rows on the first two discriminant axes, from the `classical` and `robust` scores (rows × axes)."""
     return scatter_figure(first_two(scores), groups)
 
 
+@styled()
 def errors_plot(errors: pd.DataFrame, baseline: float, folds: int = 10) -> Figure:
     """Overall error rates from a table with the columns `rule`, `scheme`, `rate`, `low` and `high`.
 
@@ -77,7 +80,7 @@ def errors_plot(errors: pd.DataFrame, baseline: float, folds: int = 10) -> Figur
         [""],
         height=len(rules) * (0.085 * len(schemes) + 0.1),
         left=room,
-        key=key + [("Baseline", GUIDE)] * bool(near),
+        key=[*key, ("Baseline", GUIDE)] if near else key,
         note=about + (" (the baseline)." if near else ", beyond the right edge."),
     )
     stripe_rows(axes, len(rules))
@@ -95,6 +98,7 @@ def errors_plot(errors: pd.DataFrame, baseline: float, folds: int = 10) -> Figur
     return figure
 
 
+@styled()
 def confusion_plot(matrices: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel for each title's counts of actual × predicted groups. With many groups, pass few."""
     first = next(iter(matrices.values()))
@@ -133,6 +137,7 @@ def confusion_plot(matrices: Mapping[str, pd.DataFrame]) -> Figure:
     return figure
 
 
+@styled()
 def density_plot(densities: pd.DataFrame) -> Figure:
     """Each group's prior × density of one variable, and where the rule changes group.
 
@@ -162,6 +167,7 @@ def density_plot(densities: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled()
 def response_plot(esp: np.ndarray, positive: np.ndarray, slices: pd.DataFrame, labels: tuple[str, str]) -> Figure:
     """The logistic response plot, from each row's ESP and whether it is in group 1.
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from mvflow.plots.canvas import StyledFigure
 from mvflow.plots.style import GREY, SMALL, Style, shorten, shorten_all, text_width
 
 # All lengths are in inches.
@@ -47,7 +48,7 @@ def panels(
     top = LINE * (entries[-1][1] + 1) + 0.08 if entries else 0
     lines = textwrap.wrap(note, 118)
     total = top + math.ceil(count / columns) * (above + height + below) + LINE * len(lines) + 0.04
-    figure = Figure((WIDTH, total), dpi=72)
+    figure = StyledFigure((WIDTH, total), dpi=72)
     inches = figure.dpi_scale_trans
     for x, row, label, style in entries:
         y = total - LINE * (row + 0.7)

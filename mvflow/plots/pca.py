@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mvflow.plots.bars import variable_bars
+from mvflow.plots.canvas import styled
 from mvflow.plots.layout import STEPS, as_percent, name_axes, panels, showing
 from mvflow.plots.points import first_two, scatter_figure
 from mvflow.plots.style import DASHES, GREY, Style, fit_style
@@ -15,6 +16,7 @@ from mvflow.plots.style import DASHES, GREY, Style, fit_style
 MAX_COMPONENTS = 100
 
 
+@styled()
 def scree_plot(sdev: Mapping[str, pd.Series], threshold: float) -> Figure:
     """The eigenvalues and their cumulative share, from each fit's standard deviations."""
     count = max(map(len, sdev.values()))
@@ -45,11 +47,13 @@ def scree_plot(sdev: Mapping[str, pd.Series], threshold: float) -> Figure:
     return figure
 
 
+@styled()
 def loadings_plot(rotations: Mapping[str, pd.DataFrame]) -> Figure:
     """The first three columns of each fit's rotation (variables × components)."""
     return variable_bars(rotations, 3, "Loading")
 
 
+@styled()
 def scores_plot(scores: Mapping[str, pd.DataFrame], groups: pd.Series | None = None) -> Figure:
     """The first two columns of each fit's scores (rows × components). The column names label the axes."""
     return scatter_figure(first_two(scores), groups)

@@ -19,6 +19,7 @@ from mvflow.plots.layout import (
     stripe_rows,
 )
 from mvflow.plots.style import INK, SMALL, Style, series_style, shorten, text_width
+from mvflow.stats.core.sample import Sample
 from mvflow.words import MINUS
 
 MAX_POINTS = 3000  # in one figure
@@ -43,6 +44,16 @@ def members_of(groups: pd.Series | None, rows: int) -> Members:
         return {"": np.arange(rows)}
     labels = pd.Categorical(groups)
     return {str(label): np.flatnonzero(labels.codes == j) for j, label in enumerate(labels.categories)}
+
+
+def labels_of(sample: Sample) -> pd.Series | None:
+    """The group of each row of the sample's table, or None if there are no groups to tell apart."""
+    return pd.Series(pd.Categorical.from_codes(sample.codes, sample.groups)) if len(sample.groups) > 1 else None
+
+
+def panel_titles(sample: Sample) -> list[str]:
+    """A title for each group's panel. The only group needs none."""
+    return [str(group) for group in sample.groups] if len(sample.groups) > 1 else [""]
 
 
 def group_key(labels: Sequence[str]) -> Key:
@@ -117,7 +128,8 @@ class Points:
 
 def points_note(drawn: Sequence[Points]) -> str:
     clipped = any(points.beyond(part).any() for points in drawn for part in points.parts)
-    return THINNED * any(points.thinned for points in drawn) + CLIPPED * clipped
+    thinned = any(points.thinned for points in drawn)
+    return (THINNED if thinned else "") + (CLIPPED if clipped else "")
 
 
 def jitter(count: int) -> np.ndarray:
@@ -137,7 +149,7 @@ def scatter_figure(clouds: Sequence[Cloud], groups: pd.Series | None) -> Figure:
         columns=1 if crowded and len(clouds) <= 2 else 2,
         height=3.4 if crowded and len(clouds) <= 2 else None,
         key=group_key(list(members)),
-        note=points_note(drawn) + "Groups are named at their medians, where there is room." * crowded,
+        note=points_note(drawn) + ("Groups are named at their medians, where there is room." if crowded else ""),
     )
     for axes, cloud, points in zip(grid, clouds, drawn, strict=True):
         points.draw(axes)

@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mvflow.phrases import quoted
 from mvflow.plots.bars import segments
+from mvflow.plots.canvas import styled
 from mvflow.plots.layout import MAX_PANELS, as_percent, name_axes, panels, showing, size
 from mvflow.plots.points import (
     MAX_POINTS,
@@ -53,6 +54,7 @@ LOG_FROM = 25  # times the median robust distance
 Ellipse = tuple[np.ndarray, np.ndarray, float]  # centre, covariance, cutoff
 
 
+@styled()
 def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping[str, float]]) -> Figure:
     """Robust against classical distances, a panel for each group.
 
@@ -67,10 +69,12 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
     shown, note = _choose_groups(list(distances), list(whole))
     budget = MAX_POINTS // max(len(shown), 1)
     lines = ("nonparametric", "semiparametric", "parametric")
-    key = [("Row", ORDINARY), ("Flagged row", FLAGGED), ("Identity", IDENTITY)]
-    key += [(kind.capitalize(), KINDS[kind]) for kind in lines]
-    note += "A far row puts its panel on a log scale. " * any(_needs_log(whole[group]["robust"]) for group in shown)
-    note += THINNED * any(len(whole[group]) > budget for group in shown)
+    key = [("Row", ORDINARY), ("Outlier", FLAGGED), ("Identity", IDENTITY)]
+    key += [(kind.capitalize(), KINDS[kind]) for kind in lines if any(kind in own for own in cutoffs.values())]
+    if any(_needs_log(whole[group]["robust"]) for group in shown):
+        note += "A far row puts its panel on a log scale. "
+    if any(len(whole[group]) > budget for group in shown):
+        note += THINNED
     figure, grid = panels(shown, key=key, note=note)
     for axes, group in zip(grid, shown, strict=True):
         drawn = {kind: h for kind, h in cutoffs.get(group, {}).items() if kind in lines and np.isfinite(h)}
@@ -78,6 +82,7 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
     return figure
 
 
+@styled()
 def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[str, Mapping[str, Ellipse]]) -> Figure:
     """Each group's rows in two variables, with its regions by kind, each fitted to those two variables.
 
@@ -91,7 +96,8 @@ def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[
         Points(x[members[g]], y[members[g]], members_of(None, len(members[g])), MAX_POINTS // len(shown)) for g in shown
     ]
     key = [(kind.capitalize(), KINDS[kind]) for kind in KINDS if any(kind in regions[g] for g in shown)]
-    note += "A kind that a panel lacks cannot be fitted there. " * any(len(regions[g]) < len(KINDS) for g in shown)
+    if any(len(regions[group]) < len(key) for group in shown):
+        note += "A kind that a panel lacks cannot be fitted there. "
     figure, grid = panels(shown, key=key, note=note + points_note(drawn), height=1.2 if flat else None)
     for axes, group, points in zip(grid, shown, drawn, strict=True):
         # Make room for the regions, but not for one that a gross outlier has blown up.
@@ -109,6 +115,7 @@ def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[
     return figure
 
 
+@styled()
 def coverage_plot(coverage: Mapping[str, pd.DataFrame], alpha: float, label: str = "Held-out coverage") -> Figure:
     """Coverage with its interval, by kind of region.
 
@@ -137,6 +144,7 @@ def coverage_plot(coverage: Mapping[str, pd.DataFrame], alpha: float, label: str
     return figure
 
 
+@styled()
 def simulation_plot(coverage: Mapping[str, pd.DataFrame], alpha: float) -> Figure:
     """As `coverage_plot`, with a table for each simulated distribution."""
     return coverage_plot(coverage, alpha, "Simulated coverage")
@@ -185,11 +193,7 @@ def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], bud
             **KINDS[kind],
         )
     _name_points(axes, x[named], y[named], labels, 1 - clear)
-    name_axes(
-        axes,
-        "Classical distance",
-        "Robust distance",
-    )
+    name_axes(axes, "Classical distance", "Robust distance")
 
 
 def _name_points(axes: Axes, x: np.ndarray, y: np.ndarray, labels: list[str], column: float) -> None:

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mvflow.plots.bars import MAX_ROWS, segments
+from mvflow.plots.canvas import styled
 from mvflow.plots.layout import (
     STEPS,
     as_percent,
@@ -26,6 +27,7 @@ WITHIN: Style = {"color": GREY, "ls": DASHES[2], "lw": 0.9}
 NESTED: Style = {"color": INK, "marker": "D", "ms": 4.5, "ls": ""}
 
 
+@styled()
 def paths_plot(
     paths: Mapping[str, pd.DataFrame], nested: Mapping[str, float] | None = None, label: str = "Error rate"
 ) -> Figure:
@@ -37,7 +39,10 @@ def paths_plot(
     nested = nested or {}
     by_error = not any("f" in path for path in paths.values())
     key = [("Error seen by the search", PATH), ("Chosen subset", CHOSEN)]
-    key += [("Best + 1 SE", WITHIN)] * by_error + [("Nested error", NESTED)] * bool(nested)
+    if by_error:
+        key.append(("Best + 1 SE", WITHIN))
+    if nested:
+        key.append(("Nested error", NESTED))
     figure, grid = panels(list(paths), columns=2, height=1.6, key=key)
     top = max(*(path["criterion"].max() for path in paths.values()), *nested.values(), 0.01)
     most = max(path["size"].max() for path in paths.values())
@@ -58,6 +63,7 @@ def paths_plot(
     return figure
 
 
+@styled()
 def frequency_plot(frequencies: Mapping[str, pd.Series]) -> Figure:
     """For each search, the share of the outer folds in which each variable was chosen."""
     table = pd.DataFrame(dict(frequencies)).fillna(0)

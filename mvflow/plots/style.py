@@ -1,15 +1,10 @@
-"""The one look of every figure, and saving it as SVG. Importing this sets matplotlib's defaults."""
+"""The one look of every figure: colours, Matplotlib's settings, and labels cut to fit."""
 
-import io
 import unicodedata
-import warnings
 from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
-
-import matplotlib
-from matplotlib.figure import Figure
 
 Style = dict[str, Any]  # keywords of a matplotlib line
 
@@ -21,33 +16,35 @@ MARKERS = "o^sDvP*X"
 DASHES = ("-", (0, (5, 2)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
 SMALL = 8  # points: ticks, keys and notes
 
-# Starting from matplotlib's own defaults keeps a user's matplotlibrc out of the results.
-matplotlib.rcdefaults()
-matplotlib.rcParams.update(
-    {
-        "font.family": "DejaVu Sans",
-        "font.size": 9,
-        "text.color": INK,
-        "text.parse_math": False,
-        "axes.edgecolor": GREY,
-        "axes.labelcolor": INK,
-        "axes.linewidth": 0.6,
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "axes.titlelocation": "left",
-        "axes.titlesize": 9,
-        "axes.titleweight": "bold",
-        "axes.titley": 1.0,  # a fixed place spares measuring every tick
-        "axes.formatter.limits": (-3, 5),
-        "lines.linewidth": 1.2,
-        "lines.markeredgewidth": 0,
-        "lines.markersize": 4.5,
-        "svg.fonttype": "none",
-        "svg.hashsalt": "mvflow",
-    }
-)
-matplotlib.rc("xtick", color=GREY, labelsize=SMALL, **{"major.size": 2.5, "major.pad": 2.5})
-matplotlib.rc("ytick", color=GREY, labelsize=SMALL, **{"major.size": 2.5, "major.pad": 2.5})
+SETTINGS: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # a fixed place spares measuring every tick
+    "axes.formatter.limits": (-3, 5),
+    "lines.linewidth": 1.2,
+    "lines.markeredgewidth": 0,
+    "lines.markersize": 4.5,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mvflow",
+    "xtick.color": GREY,
+    "xtick.labelsize": SMALL,
+    "xtick.major.size": 2.5,
+    "xtick.major.pad": 2.5,
+    "ytick.color": GREY,
+    "ytick.labelsize": SMALL,
+    "ytick.major.size": 2.5,
+    "ytick.major.pad": 2.5,
+}
 
 
 def series_style(number: int) -> Style:
@@ -93,7 +90,7 @@ def shorten_all(labels: Iterable[object], inches: float, size: float = SMALL) ->
         start = _shared_start(same)
         end = _shared_start(text[start:][::-1] for text in same)
         for text in same:
-            middle = "…" * bool(start) + text[start : len(text) - end] + "…" * bool(end)
+            middle = f"{'…' if start else ''}{text[start : len(text) - end]}{'…' if end else ''}"
             shortened[text] = short if len(same) == 1 else shorten(middle, inches, size)
     return [shortened[text] for text in texts]
 
@@ -104,13 +101,7 @@ def _shared_start(texts: Iterable[str]) -> int:
     return max(len(list(shared)) - 2, 0)
 
 
-def save_svg(figure: Figure, path: Path) -> None:
-    """Write the figure with its text as text, and the same bytes on every run."""
-    buffer = io.StringIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    # matplotlib measures with the one font that it ships; a reader's machine is likelier to have these.
-    fonts = "font-family: Helvetica, Arial, 'Liberation Sans', sans-serif"
-    svg = buffer.getvalue().replace("font-family: 'DejaVu Sans'", fonts)
-    path.write_text(svg, encoding="utf-8", newline="\n")
+def save_svg(figure: Any, path: Path) -> None:
+    from mvflow.plots.canvas import save_svg
+
+    save_svg(figure, path)
