@@ -140,11 +140,11 @@ def test_with_no_variation_at_all_the_posteriors_are_the_priors(rule):
 
 def test_without_the_diagonal_a_singular_table_is_refused_with_the_remedy():
     x, groups = grouped(12)
-    with pytest.raises(mvflow.UnavailableError, match="'twin' is a linear combination.*leave out `gamma`"):
+    with pytest.raises(mvflow.UnavailableError, match=r"'twin' is a linear combination.*leave out `gamma`"):
         mvflow.discriminant(x.assign(twin=x["a"]), groups, rda(0.5, 0))
 
 
 @pytest.mark.parametrize("value", [-0.1, 1.5, "half", True, float("nan")])
 def test_a_parameter_must_be_a_share(value):
-    with pytest.raises(mvflow.InputError, match="`a` is .* from 0 to 1"):
+    with pytest.raises(mvflow.InputError, match=r"`a` is .* from 0 to 1"):
         mvflow.discriminant(*grouped(13), rda(value, 0.1))
