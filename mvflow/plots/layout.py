@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from mvflow.phrases import quoted
 from mvflow.plots.canvas import StyledFigure
 from mvflow.plots.style import GREY, SMALL, Style, shorten, shorten_all, text_width
 
@@ -124,6 +125,14 @@ def stripe_rows(axes: Axes, count: int) -> None:
 def showing(shown: int, count: int, what: str) -> str:
     """A note for a figure that had to leave some out: `what` has {} where the number shown goes."""
     return f"Shown: {what.format(f'{shown} of {count:,}')}. " if shown < count else ""
+
+
+def choose_groups(groups: list[str], available: list[str]) -> tuple[list[str], str]:
+    """The groups that get a panel, and a note on the others."""
+    missing = [shorten(group, 1.2) for group in groups if group not in available]
+    note = f"Unavailable for {quoted(missing)}. " if any(missing) else "Unavailable. " if missing else ""
+    shown = available[:MAX_PANELS]
+    return shown, note + showing(len(shown), len(available), "the first {} groups")
 
 
 def _flow(key: Key) -> list[tuple[float, int, str, Style]]:

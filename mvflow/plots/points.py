@@ -20,7 +20,7 @@ from mvflow.plots.layout import (
 )
 from mvflow.plots.style import INK, SMALL, Style, series_style, shorten, text_width
 from mvflow.stats.core.sample import Sample
-from mvflow.words import MINUS
+from mvflow.words import MINUS, capital
 
 MAX_POINTS = 3000  # in one figure
 MAX_NAMED_GROUPS = 40
@@ -168,7 +168,7 @@ def first_two(scores: Mapping[str, pd.DataFrame]) -> list[Cloud]:
             same_side = (axis.to_numpy() > axis.median()) == (guide.to_numpy() > guide.median())
             if same_side.mean() < 1 / 3:
                 axes[i] = (-axis).rename(f"{MINUS}{axis.name}")
-    return [Cloud(name.capitalize(), *axes) for name, axes in fits.items()]
+    return [Cloud(capital(name), *axes) for name, axes in fits.items()]
 
 
 def _strip_figure(clouds: Sequence[Cloud], members: Members) -> Figure:

@@ -20,11 +20,24 @@ from mvflow.plots.layout import (
     stripe_rows,
 )
 from mvflow.plots.style import BLUE, DASHES, GREY, INK, RED, Style
+from mvflow.stats.selection.nested import NestedError
+from mvflow.stats.selection.select import Selection
 
 PATH: Style = {"color": BLUE, "marker": "o", "ms": 3.2}
 CHOSEN: Style = {"color": RED, "marker": "o", "ms": 9, "mfc": "none", "mew": 1.5, "ls": ""}
 WITHIN: Style = {"color": GREY, "ls": DASHES[2], "lw": 0.9}
 NESTED: Style = {"color": INK, "marker": "D", "ms": 4.5, "ls": ""}
+
+
+def paths(selections: Mapping[str, Selection], nested: Mapping[str, NestedError], weighted: bool = True) -> Figure:
+    """Each search's error by subset size, with its nested error. `weighted` says which rate the searches minimised."""
+    rates = {title: error.weighted_rate if weighted else error.rate for title, error in nested.items()}
+    label = "Weighted error rate" if weighted else "Overall error rate"
+    return paths_plot({title: selection.path for title, selection in selections.items()}, rates, label)
+
+
+def frequencies(nested: Mapping[str, NestedError]) -> Figure:
+    return frequency_plot({title: error.frequency for title, error in nested.items()})
 
 
 @styled()
@@ -90,3 +103,6 @@ def frequency_plot(frequencies: Mapping[str, pd.Series]) -> Figure:
         name_rows(axes, len(shown), [] if i % 4 else labels)
         name_axes(axes, "% of folds")
     return figure
+
+
+KINDS = {"path": lambda selection: paths_plot({f"{selection.direction.capitalize()} selection": selection.path})}

@@ -14,6 +14,16 @@ INK, GREY, FAINT = "#222222", "#6b6b6b", "#e4e4e4"
 COLORS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK)
 MARKERS = "o^sDvP*X"
 DASHES = ("-", (0, (5, 2)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
+GUIDE: Style = {"color": INK, "ls": DASHES[1], "lw": 0.7}
+REGION_STYLES: dict[str, Style] = {
+    "classical": {"color": ORANGE, "ls": "-"},
+    "nonparametric": {"color": BLUE, "ls": DASHES[1]},
+    "semiparametric": {"color": GREEN, "ls": DASHES[3]},
+    "parametric": {"color": PINK, "ls": DASHES[2], "lw": 1.5},
+    "jackknife": {"color": INK, "ls": "-", "lw": 0.7},
+}
+ORDINARY: Style = {"color": "#555555", "marker": "o", "ls": "", "alpha": 0.6}
+FLAGGED: Style = {"color": RED, "marker": "^", "ls": "", "alpha": 0.85}
 SMALL = 8  # points: ticks, keys and notes
 
 SETTINGS: dict[Any, Any] = {
