@@ -1,6 +1,7 @@
 """Estimators that rest on a subset of the rows, and the concentration steps that find it."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,15 +78,25 @@ def _updated(x: np.ndarray, support: np.ndarray, previous: Subset) -> Moments | 
     return updated if (4 * updated.products.diagonal() > previous.moments.products.diagonal()).all() else None
 
 
-def concentrate(x: np.ndarray, start: np.ndarray, steps: int) -> Subset:
-    """From the `start` rows, refit again and again to the half of the rows that lie nearest."""
-    subset = refit(x, start)
+def nearest_half(squared: np.ndarray) -> np.ndarray:
+    """Which distances are at most the median."""
+    return squared <= median(squared) * TIE
+
+
+def concentrate(
+    x: np.ndarray,
+    start: np.ndarray,
+    steps: int,
+    keep: Callable[[np.ndarray], np.ndarray] = nearest_half,
+    fit: Callable[[np.ndarray, np.ndarray, Subset | None], Subset] = refit,
+) -> Subset:
+    """From the `start` rows, fit again and again to the rows that `keep` picks by their squared distances."""
+    subset = fit(x, start, None)
     for _ in range(steps):
-        squared = subset.scatter.squared_distances(x)
-        half = squared <= median(squared) * TIE
-        if (half == subset.support).all():
+        kept = keep(subset.scatter.squared_distances(x))
+        if (kept == subset.support).all():
             break
-        subset = refit(x, half, subset)
+        subset = fit(x, kept, subset)
     return subset
 
 
