@@ -70,15 +70,17 @@ class MRCD(Estimator):
             raise dependent({int(column): [] for column in np.flatnonzero(scales == 0)}, sample.table.names, "")
         search = Search(z, self.fraction)
         try:
-            support, shrinkage = search.best()
-            scatter = search.regularised(shrinkage, scales, x, support).scatter
+            support = search.best()
+            scatter = _regularised(
+                (1 - search.shrinkage) * search.consistency, search.shrinkage * scales**2, x, support
+            ).scatter
         except Singular:
             raise UnavailableError(
                 f"The central {search.size:,} rows have too little spread, because so many of their values are tied. "
                 "Raise `fraction`, or use the estimator `screened`."
             ) from None
-        remark = f"The MRCD's covariance matrix is shrunk by {shrinkage:.1%} towards a diagonal one."
-        return Fit(scatter, support, scatter.squared_distances(x), (remark,) if shrinkage else ())
+        remark = f"The MRCD's covariance matrix is shrunk by {search.shrinkage:.1%} towards a diagonal one."
+        return Fit(scatter, support, scatter.squared_distances(x), (remark,) if search.shrinkage else ())
 
 
 class Search:
@@ -88,30 +90,31 @@ class Search:
         p, n = z.shape
         self.size = ceil(round(fraction * n, 9))
         self.consistency = consistency_factor(p, self.size / n)
-        self.is_wide = p >= n
         # The target is a sphere, so a rotation into the rows' span changes no distance and no choice of subset.
-        self.z = principal_axes(directions(z)).T @ z if self.is_wide else z
-        self.starts = starting_subsets(z, qn, self.size)
-
-    def best(self) -> tuple[np.ndarray, float]:
-        """The best subset that the starts lead to, and the weight ρ of the target."""
-        needs = np.array([self._shrinkage_needed(start) for start in self.starts])
+        self.x = z.T @ principal_axes(directions(z)) if p >= n else z.T
+        starts = starting_subsets(z, qn, self.size)
+        needs = np.array([self._shrinkage_needed(start, is_singular=p >= self.size) for start in starts])
         is_usable = needs <= max(MODEST_SHRINKAGE, np.median(needs)) * TIE
-        shrinkage = float(needs[is_usable].max())
-        fit = partial(self.regularised, shrinkage, np.ones(len(self.z)))
+        self.starts = list(compress(starts, is_usable))
+        self.shrinkage = float(needs[is_usable].max())  # ρ, the weight of the target
+
+    def best(self) -> np.ndarray:
+        """Which rows are in the best subset that the starts lead to."""
+        weight = (1 - self.shrinkage) * self.consistency * (self.size - 1) / self.size  # the search's divisor is h
+        fit = partial(_regularised, weight, np.full(self.x.shape[1], self.shrinkage))
         keep = partial(nearest, count=self.size)
-        subsets = [concentrate(self.z.T, start, MOST_STEPS, keep, fit) for start in compress(self.starts, is_usable)]
-        return lowest_determinant(subsets).support, shrinkage
+        return lowest_determinant([concentrate(self.x, start, MOST_STEPS, keep, fit) for start in self.starts]).support
 
-    def regularised(
-        self, shrinkage: float, scales: np.ndarray, x: np.ndarray, support: np.ndarray, previous: Subset | None = None
-    ) -> Subset:
-        fitted = moments(x, support.nonzero()[0])
-        covariance = (1 - shrinkage) * self.consistency * fitted.covariance + np.diag(shrinkage * scales**2)
-        return Subset(support, fitted, Scatter.factor(fitted.mean, covariance))
-
-    def _shrinkage_needed(self, support: np.ndarray) -> float:
+    def _shrinkage_needed(self, support: np.ndarray, is_singular: bool) -> float:
         """The least ρ that brings the condition number down to the largest allowed."""
-        variances = self.consistency * np.linalg.eigvalsh(moments(self.z.T, support.nonzero()[0]).covariance)
-        excess = max(variances[-1] - LARGEST_CONDITION * (0 if self.is_wide else variances[0]), 0)
+        variances = self.consistency * np.linalg.eigvalsh(moments(self.x, support.nonzero()[0]).covariance)
+        excess = max(variances[-1] - LARGEST_CONDITION * (0 if is_singular else variances[0]), 0)
         return excess / (excess + LARGEST_CONDITION - 1)
+
+
+def _regularised(
+    weight: float, ridge: np.ndarray, x: np.ndarray, support: np.ndarray, previous: Subset | None = None
+) -> Subset:
+    """The rows' mean, and `weight` times their covariance matrix with `ridge` added to its diagonal."""
+    fitted = moments(x, support.nonzero()[0])
+    return Subset(support, fitted, Scatter.factor(fitted.mean, weight * fitted.covariance + np.diag(ridge)))
