@@ -23,10 +23,6 @@ Result = TypeVar("Result")
 _this_thread = threading.local()
 _blas = cache(ThreadpoolController)
 
-# Once it has freed an array this large, glibc reuses the memory of smaller ones. Until then it gives each block's
-# memory back to the system, and faulting it in again costs as much as the arithmetic.
-np.empty(16 * BLOCK_CELLS)
-
 
 def thread_count() -> int:
     """OMP_NUM_THREADS, which Snakemake sets to a rule's threads, or else every core that we may use."""
