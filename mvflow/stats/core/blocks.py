@@ -69,7 +69,7 @@ def map_blocks(
 ) -> list[Result]:
     """`work` on each block of `x`, or of the numbered `rows` of it."""
     if rows is None:
-        return in_threads(lambda span: work(x[span]), spans(*x.shape, least=least))  # type: ignore[misc]
+        return in_threads(lambda span: work(x[span]), spans(len(x), x.shape[1], least))
     return in_threads(lambda span: work(take_rows(x, rows[span])), spans(len(rows), x.shape[1], least))
 
 

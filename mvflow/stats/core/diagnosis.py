@@ -11,7 +11,7 @@ from mvflow.phrases import counted, quoted
 from mvflow.stats.core.blocks import median, per_row
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES, check_limit
 from mvflow.stats.core.moments import Moments, moments
-from mvflow.stats.core.scatter import MAX_INFLATION, is_constant, is_noise
+from mvflow.stats.core.scatter import is_constant, is_dependent, is_noise
 
 FEWER = "Use fewer variables (setting `variables` or `exclude`)."
 GROSS = 1e3  # typical deviations from the median; nearer rows cannot make a covariance matrix singular
@@ -37,10 +37,12 @@ def check_size(rows: int, variables: int, spare: int, per_variable: int = 1) -> 
     check_width(variables)
     needed, most = per_variable * variables + spare, (rows - spare) // per_variable
     if rows < needed:
-        remedy = f", or use at most {counted(most, 'variable')} (setting `variables` or `exclude`)" * bool(most > 0)
+        remedy = f"use at most {counted(most, 'variable')} (setting `variables` or `exclude`)"
+        if most < 1:
+            remedy = "merge or remove any group this small"
         raise TooFewRowsError(
             f"The sample size is too small: {counted(rows, 'row')} for {counted(variables, 'variable')}, where it "
-            f"takes {needed:,}. Add rows{remedy or ', or merge or remove any group this small'}."
+            f"takes {needed:,}. Add rows, or {remedy}."
         )
 
 
@@ -74,7 +76,7 @@ def dependencies(fitted: Moments) -> dict[int, list[int]]:
         explained = current @ (fitted.products[kept, j] / sd[kept]) / (sd[j] * (fitted.rows - 1))
         weights = np.append(-explained @ current, 1) / np.sqrt(max(1 - explained @ explained, 1e-30))
         grown = np.append(inflation, 0) + weights**2
-        if grown.max() < MAX_INFLATION:
+        if not is_dependent(grown).any():
             whitener[len(kept), : len(kept) + 1], inflation = weights, grown
             kept.append(j)
         else:

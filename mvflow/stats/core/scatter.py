@@ -27,6 +27,14 @@ def is_noise(sd: np.ndarray, size: np.ndarray) -> np.ndarray:
     return sd <= ROUNDING * np.abs(size)
 
 
+def is_dependent(inflation: np.ndarray) -> np.ndarray:
+    """Whether the other variables explain all of one but rounding, given its variance ÷ what they leave of it.
+
+    With `is_noise`, this is the one test of singularity. Neither depends on the variables' units.
+    """
+    return ~(inflation < MAX_INFLATION)  # so that NaN counts too
+
+
 @dataclass(frozen=True, eq=False)
 class Scatter:
     center: np.ndarray
@@ -45,7 +53,7 @@ class Scatter:
         except np.linalg.LinAlgError:
             raise Singular from None
         inverse = np.linalg.inv(lower)
-        if not column_squares(inverse).max() < MAX_INFLATION:
+        if is_dependent(column_squares(inverse)).any():
             raise Singular
         return cls(center, covariance, inverse / sd, 2 * float(np.log(lower.diagonal() * sd).sum()))
 
