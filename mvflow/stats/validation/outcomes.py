@@ -40,7 +40,45 @@ class Allocation(NamedTuple):
         k = len(sample.groups)
         return np.array([np.bincount(self.codes[:, rows].ravel() + 1, minlength=k + 1)[1:] for rows in sample.members])
 
+    def commonest(self) -> np.ndarray:
+        """The group that each row got most often, the earliest among equals, or −1 if it was never tested."""
+        votes = np.array([np.sum(self.codes == codes, axis=0, dtype=np.int32) * (codes >= 0) for codes in self.codes])
+        return np.take_along_axis(self.codes, votes.argmax(axis=0)[None], axis=0)[0]
+
+    def mean_posteriors(self) -> np.ndarray | None:
+        """Groups × tested rows, over the rounds that tested each row."""
+        if self.costs is None:
+            return None
+        is_tested = self.codes >= 0
+        total = np.zeros(self.costs.shape[1:])
+        for costs, tested in zip(self.costs, is_tested, strict=True):
+            rows = slice(None) if tested.all() else tested
+            total[:, rows] += posteriors(costs[:, rows])
+        tests = is_tested.sum(axis=0)
+        total /= np.maximum(tests, 1)
+        return total if tests.all() else total[:, tests > 0]
+
 
 def posteriors(costs: np.ndarray) -> np.ndarray:
     weights = np.exp((costs.min(axis=0) - costs) / 2)
     return weights / weights.sum(axis=0)
+
+
+def log_odds(costs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Of each group against the rest, for these rows. They keep their order where posteriors round to 0 or 1."""
+    odds = np.empty((len(costs), len(rows)))
+
+    def fill(span: slice) -> None:
+        logs = costs.take(rows[span], axis=1) / -2
+        logs = np.maximum(logs - logs.max(axis=0), -np.finfo(float).max)  # a posterior of 0 has an infinite cost
+        likeliest = logs.argmax(axis=0), np.arange(logs.shape[1])
+        weights = np.exp(logs)
+        weights[likeliest] = 0
+        block = logs - np.log1p(weights.sum(axis=0) - weights)
+        logs[likeliest] = -np.inf
+        second = logs.max(axis=0)
+        block[likeliest] = -second - np.log(np.exp(logs - second).sum(axis=0))
+        odds[:, span] = block
+
+    in_threads(fill, spans(len(rows), len(costs)))
+    return odds
