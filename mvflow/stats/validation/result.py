@@ -128,7 +128,9 @@ class ErrorRate(Result):
         rates = np.where(tested, tally.rates, np.nan)
         low, high = wilson_interval(rates, np.where(tested, tally.effective_rows, np.nan))
         rows = tally.rows.round().astype(int)
-        return pd.DataFrame({"rows": rows, "errors": tally.errors, "rate": rates, "low": low, "high": high}, self.groups)
+        return pd.DataFrame(
+            {"rows": rows, "errors": tally.errors, "rate": rates, "low": low, "high": high}, self.groups
+        )
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
