@@ -1,0 +1,1 @@
+"""The outlier screen: the one definition of an outlier. docs/outliers.md describes it."""

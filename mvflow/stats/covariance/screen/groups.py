@@ -1,0 +1,45 @@
+"""The screen of each group of a sample. The sample keeps it, so that it is learned once in each fold."""
+
+from mvflow.citations import Citation
+from mvflow.stats.core.blocks import one_blas_thread, take_rows
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.covariance.screen.rows import Screen, screen
+
+RAYMAEKERS_2024 = Citation(
+    "Raymaekers and Rousseeuw, 2024",
+    "Raymaekers, J. and Rousseeuw, P. J. (2024). Transforming variables to central normality. Machine Learning 113, "
+    "4953–4975. doi:10.1007/s10994-021-05960-5",
+)
+CITATIONS = (RAYMAEKERS_2024,)
+DESCRIPTION = (
+    "mvflow's own outlier screen, which flags a row of a group for a gross value in one variable, or for a large "
+    "leave-one-out Mahalanobis distance once each variable is transformed towards central normality"
+)
+
+
+def screen_group(sample: Sample, j: int) -> Screen:
+    """The screen of group j, whose rows are in the order of `sample.members[j]`."""
+    if ("screen", j) in sample.cache:
+        return sample.cache["screen", j]
+    with one_blas_thread():
+        return _screen_group(sample, j)
+
+
+def screen_groups(sample: Sample) -> list[Screen]:
+    with one_blas_thread():
+        return [_screen_group(sample, j) for j in range(len(sample.groups))]
+
+
+def _screen_group(sample: Sample, j: int) -> Screen:
+    rows = sample.unless_all(sample.members[j])
+    return sample.learned(("screen", j), lambda: screen(take_rows(sample.table.x, rows)))
+
+
+def kept(sample: Sample) -> Sample:
+    """The sample without its outliers. No group is left empty."""
+
+    def without_outliers() -> Sample:
+        screens = screen_groups(sample)
+        return sample.only([rows[~found.flagged] for rows, found in zip(sample.members, screens, strict=True)])
+
+    return sample.learned("kept", without_outliers)
