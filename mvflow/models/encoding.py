@@ -1,5 +1,7 @@
 """Fitted values as JSON and back. A dataclass's annotations say what its values are, so no code is stored."""
 
+import math
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
@@ -8,16 +10,21 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 import pandas as pd
 
+MOST_LISTED = 10_000  # the numbers of a larger array are stored as bytes, in half the room and a tenth of the time
+
 
 def to_json(value: Any) -> Any:
     """What `json.dumps` is to write for a value that it does not know."""
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
+    # Nested lists would also lose the shape of an empty matrix.
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and not 0 < value.size <= MOST_LISTED:
+        return {"shape": value.shape, "float64": b64encode(value.astype("<f8").tobytes()).decode()}
     return value.tolist() if isinstance(value, np.ndarray | np.generic | pd.Index) else str(value)
 
 
 def from_json(value: Any, kind: Any) -> Any:
-    """`value` as the type `kind`. Raises KeyError, TypeError or ValueError if it is not one."""
+    """`value` as the type `kind`. Raises LookupError, TypeError or ValueError if it is not one."""
     if get_origin(kind) is UnionType:  # only an optional value
         (present,) = (option for option in get_args(kind) if option is not NoneType)
         return None if value is None else from_json(value, present)
@@ -26,12 +33,9 @@ def from_json(value: Any, kind: Any) -> Any:
     if isinstance(kind, type) and is_dataclass(kind):
         return kind(**fields_from_json(value, kind))
     if kind is np.ndarray:
-        array = np.array(value)
-        if array.dtype.kind not in "biuf":
-            raise ValueError("An array holds something other than numbers.")
-        return array
-    if kind in (int, float, bool) and not isinstance(value, int | float):
-        raise TypeError("A number is missing.")
+        return _array(value)
+    if kind in (int, float, bool) and not math.isfinite(value):
+        raise ValueError("A number is not finite.")
     return pd.Index(value) if kind is pd.Index else value
 
 
@@ -48,3 +52,13 @@ def arrays_in(value: Any) -> Iterator[np.ndarray]:
             yield from arrays_in(item)
     elif is_dataclass(value):
         yield from arrays_in(list(to_json(value).values()))
+
+
+def _array(value: Any) -> np.ndarray:
+    if isinstance(value, dict):
+        array = np.frombuffer(b64decode(value["float64"], validate=True), "<f8").reshape(value["shape"])
+    else:
+        array = np.array(value)
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise ValueError("An array holds something other than finite numbers.")
+    return array

@@ -1,29 +1,32 @@
 """A model's JSON file."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mvflow import __version__
-from mvflow.errors import InputError
-from mvflow.models.encoding import arrays_in, fields_from_json, from_json, to_json
+from mvflow.errors import InputError, UnavailableError
+from mvflow.models.checks import is_sound
+from mvflow.models.encoding import fields_from_json, from_json, to_json
 from mvflow.models.model import Model
 from mvflow.stats.catalogs import RULES
 from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import FittedRule, Setup
 from mvflow.stats.discriminant.fit import make_rule
-from mvflow.stats.regions import Region
+from mvflow.stats.monitoring.metric import Metric
+from mvflow.stats.monitoring.monitor import Monitor
+from mvflow.stats.monitoring.region import OrdinaryRegion
 from mvflow.tables.source import Source
 
 FORMAT = 2
 
 
 def save_model(model: Model | FittedRule, path: str | Path) -> None:
-    """Write a model as plain JSON, which `load_model` and `mvflow predict` read.
+    """Write a model as JSON, which `load_model` and `mvflow predict` read.
 
     Parameters
     ----------
@@ -41,14 +44,20 @@ def save_model(model: Model | FittedRule, path: str | Path) -> None:
     content = {
         "format": FORMAT,
         "mvflow": __version__,
-        **_rule_content(model.rule),
+        **(_rule_content(model.rule) if model.rule else {"rule": None}),
         "transforms": model.transforms,
-        "source": asdict(model.source),
-        "regions": [r and {"alpha": r.alpha, "cutoff": r.cutoff, "scatter": r.scatter} for r in model.regions],
+        "source": model.source,
+        "monitor": model.monitor,
     }
     text = json.dumps(content, ensure_ascii=False, allow_nan=False, default=to_json)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text + "\n", encoding="utf-8")
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.unfinished")  # a full disk must not cost the old model
+    try:
+        unfinished.write_text(text + "\n", encoding="utf-8")
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def load_model(path: str | Path) -> Model:
@@ -71,31 +80,41 @@ def load_model(path: str | Path) -> Model:
     ['bill_len', 'bill_dep', 'flipper_len', 'body_mass']
     """
     try:
-        content = json.loads(Path(path).read_bytes(), parse_constant=_refuse_constant)
+        content = json.loads(Path(path).read_bytes())
+        if "unavailable" in content:  # a run leaves this in place of a model that it could not fit
+            raise UnavailableError(f"'{path}' holds no model. {content['unavailable']}")
         if content["format"] > FORMAT:
             raise InputError(f"The model '{path}' has format {content['format']}. Upgrade mvflow to open it.")
-        if content["format"] == 1:
-            content = _from_format_1(content)
-        rule = _read_rule(content)
-        regions = [
-            r and Region(rule.variables, from_json(r["scatter"], Scatter), "jackknife", r["alpha"], r["cutoff"])
-            for r in content["regions"]
-        ]
-        return Model(rule, regions, content["transforms"], Source(**content["source"]))
+        model = _read_format_1(content) if content["format"] == 1 else _read(content)
+        if not is_sound(model):
+            raise ValueError("The model's parts do not agree.")
+        return model
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read the model '{path}': {error.strerror}.") from None
-    except (LookupError, TypeError, ValueError, RecursionError):
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError):
         raise InputError(
-            f"'{path}' is not a model that mvflow saved, or it is damaged. "
-            "A run stores its models in discriminant/models/ and selection/models/."
+            f"'{path}' is not a model that mvflow saved, or it is damaged. A run stores its models in models/ folders."
         ) from None
 
 
-def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
-    """Its rules had no parameters, and its errors were weighted by the rule's own priors."""
-    return content | {"parameters": {}, "weights": content["priors"]}
+def _read(content: dict[str, Any]) -> Model:
+    rule = None if content["rule"] is None else _read_rule(content)
+    monitor = from_json(content["monitor"], Monitor | None)
+    return Model(rule, monitor, content["transforms"], Source(**content["source"]))
+
+
+def _read_format_1(content: dict[str, Any]) -> Model:
+    """Its rules had no parameters, its errors were weighted by the priors, and its regions rested on all rows."""
+    rule = _read_rule(content | {"parameters": {}, "weights": content["priors"]})
+    alphas = [region["alpha"] for region in content["regions"] if region]
+    regions = [
+        region and OrdinaryRegion(Metric.of(from_json(region["scatter"], Scatter)), region["cutoff"])
+        for region in content["regions"]
+    ]
+    monitor = Monitor(rule.variables, rule.groups, alphas[0], regions) if alphas else None
+    return Model(rule, monitor, content["transforms"], Source(**content["source"]))
 
 
 def _rule_content(fitted: FittedRule) -> dict[str, Any]:
@@ -121,29 +140,4 @@ def _read_rule(content: dict[str, Any]) -> FittedRule:
     variables, groups = pd.Index(content["variables"]), pd.Index(content["groups"], name="group")
     priors, weights = (from_json(content[key], np.ndarray) for key in ("priors", "weights"))
     setup = Setup(rule, variables, (), variables, groups, priors, weights, content["positive"])
-    values = fields_from_json(content["fit"], rule.fitted)
-    fitted = rule.fitted(setup, **values)
-    if not (_is_sound(setup) and _fits_its_columns(fitted, list(values.values()))):
-        raise ValueError("The model's parts do not agree.")
-    return fitted
-
-
-def _is_sound(setup: Setup) -> bool:
-    k = len(setup.groups)
-    are_shares = all(
-        s.shape == (k,) and (s > 0).all() and np.isclose(s.sum(), 1) for s in (setup.priors, setup.weights)
-    )
-    return are_shares and setup.groups.is_unique and setup.variables.is_unique and setup.positive in range(k)
-
-
-def _fits_its_columns(fitted: FittedRule, values: list[Any]) -> bool:
-    """Whether a trial row gets a cost for each group. A single column would be broadcast, so its width is sought."""
-    width = len(fitted.columns)
-    with np.errstate(all="ignore"):
-        costs = fitted.costs(np.zeros((1, width)))
-    has_width = any(array.shape[-1:] == (width,) for array in arrays_in(values))
-    return has_width and costs.shape == (len(fitted.groups), 1) and not np.isnan(costs).any()
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"A model never holds {name}.")
+    return rule.fitted(setup, **fields_from_json(content["fit"], rule.fitted))

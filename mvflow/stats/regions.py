@@ -95,23 +95,35 @@ def _sample_quantile(squared: np.ndarray, p: int, alpha: float) -> float:
     return float(np.quantile(squared, corrected_level(len(squared), p, alpha)))
 
 
+def jackknife_rank(n: int, alpha: float) -> int:
+    """A new row is among the nearest this many of n left-out rows with probability 1 − α or more."""
+    return math.ceil((n + 1) * (1 - Fraction(str(alpha))))
+
+
+def left_out_squared(squared: np.ndarray, n: int) -> np.ndarray:
+    """What these D² under the mean and covariance of n rows would be, had each row been left out."""
+    bounded = n * squared * TIE < (n - 1) ** 2  # or else the row is the only source of spread in some direction
+    divisor = (n - 1) * ((n - 1) ** 2 - n * squared)
+    return np.divide(n**2 * (n - 2) * squared, divisor, out=np.full(len(squared), np.inf), where=bounded)
+
+
 def _jackknife(squared: np.ndarray, p: int, alpha: float) -> float:
     n = len(squared)
     check_size(n, p, spare=2)
-    exact = Fraction(str(alpha))
-    rank = math.ceil((n + 1) * (1 - exact))
+    rank = jackknife_rank(n, alpha)
     if rank > n:
         raise TooFewRowsError(
             f"The sample size is too small: {n} rows, where a jackknife region at alpha {alpha:g} needs at least "
-            f"{math.ceil(1 / exact) - 1}. Add rows, or raise `alpha`."
+            f"{math.ceil(1 / Fraction(str(alpha))) - 1}. Add rows, or raise `alpha`."
         )
-    d = np.partition(squared, rank - 1)[rank - 1]  # leaving a row out keeps the order of the distances
-    if n * d * TIE >= (n - 1) ** 2:
+    # Leaving a row out keeps the order of the distances.
+    (limit,) = left_out_squared(np.partition(squared, rank - 1)[[rank - 1]], n)
+    if np.isinf(limit):
         raise UnavailableError(
             "Too many rows are each the only source of spread in some direction, so the jackknife region has no "
             "bound. Leave out the nearly constant variables (setting `exclude`)."
         )
-    return n**2 * (n - 2) * d / ((n - 1) * ((n - 1) ** 2 - n * d))
+    return float(limit)
 
 
 # Each kind's squared cutoff, from the rows' squared distances, p and α.

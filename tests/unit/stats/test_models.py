@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mvflow
+from mvflow.stats.covariance.outliers import outliers
 from tests.unit.stats.samples import ROBUST_RULES, RULES, grouped
 
 X, GROUPS = grouped(1, (40, 50), p=3)
@@ -27,7 +28,7 @@ def reloaded(model, path):
     return mvflow.load_model(path)
 
 
-@pytest.mark.parametrize("rule", RULES + ROBUST_RULES)
+@pytest.mark.parametrize("rule", RULES + ROBUST_RULES + ["rda", "robust_rda"])
 @pytest.mark.parametrize("columns", [["a", "b", "c"], ["b"]], ids="".join)
 def test_a_loaded_model_classifies_as_the_saved_one(rule, columns, path):
     settings = {"priors": {"g0": 0.8, "g1": 0.2}, "positive": "g0", "transforms": {"b": "log"}}
@@ -59,11 +60,13 @@ def test_a_rule_fitted_to_an_array_still_takes_columns_by_position(path):
 
 
 def test_classify_transforms_new_rows_and_flags_those_outside_every_region():
-    model = mvflow.fit_model(X.assign(a=10 ** X["a"]), GROUPS, "qda", transforms={"a": "log10"}, alpha=0.2)
+    x, groups = grouped(4, (40, 50), p=3)
+    assert not outliers(x, groups).flagged.any()
+    model = mvflow.fit_model(x.assign(a=10 ** x["a"]), groups, "qda", transforms={"a": "log10"}, alpha=0.2)
     found = model.classify(NEW.assign(a=10 ** NEW["a"]))
-    regions = [mvflow.prediction_region(rows, "jackknife", 0.2) for _, rows in X.groupby(GROUPS)]
+    regions = [mvflow.prediction_region(rows, "jackknife", 0.2) for _, rows in x.groupby(groups)]
     outside = ~(regions[0].contains(NEW) | regions[1].contains(NEW))
-    assert_allclose(found.filter(like="posterior"), mvflow.discriminant(X, GROUPS, "qda").posterior(NEW))
+    assert_allclose(found.filter(like="posterior"), mvflow.discriminant(x, groups, "qda").posterior(NEW))
     assert found["outside_all_regions"].tolist() == outside.tolist()
     assert 0 < outside.sum() < len(NEW)
     assert model.chance_outside == 0.2

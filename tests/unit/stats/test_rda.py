@@ -11,7 +11,7 @@ from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
 from mvflow.stats.discriminant.regularised.spread import Spread
 from tests.unit.stats.samples import frame, grouped, unequal_priors
 
-BOTH = ["rda"]
+BOTH = ["rda", "robust_rda"]
 SHAPES = {"tall": ((30, 45, 25), 4), "small groups": ((2, 3, 9, 20), 7), "wide": ((6, 9, 4), 40)}
 
 

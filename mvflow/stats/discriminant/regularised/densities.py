@@ -6,34 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from mvflow.stats.core.blocks import column_squares
+from mvflow.stats.core.shape import Shape, principal_axes
 from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
-from mvflow.stats.discriminant.regularised.spread import Spread, principal_axes
-
-
-@dataclass(frozen=True, eq=False)
-class Shape:
-    """A covariance matrix with these `variances` along its `directions`, and the variance `rest` along all others."""
-
-    directions: np.ndarray  # orthonormal columns
-    variances: np.ndarray
-    rest: float
-
-    @property
-    def spare(self) -> int:
-        """How many directions have the variance `rest`."""
-        return len(self.directions) - len(self.variances)
-
-    @property
-    def log_det(self) -> float:
-        return float(np.log(self.variances).sum() + (self.spare * np.log(self.rest) if self.spare else 0))
-
-    def squared_distances(self, deviations: np.ndarray) -> np.ndarray:
-        """`deviations` has a column for each row."""
-        squares = (self.directions.T @ deviations) ** 2
-        distances = (1 / self.variances) @ squares
-        if self.spare:
-            distances += np.maximum(column_squares(deviations) - squares.sum(axis=0), 0) / self.rest
-        return distances
+from mvflow.stats.discriminant.regularised.spread import Spread
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ both T and S, so its costs follow in closed form (Sherman and Morrison). Only th
 
 import numpy as np
 
-from mvflow.stats.discriminant.regularised.spread import Spread, principal_axes
+from mvflow.stats.core.shape import principal_axes
+from mvflow.stats.discriminant.regularised.spread import Spread
 
 LEAST_REMAINDER = 1e-12
 

@@ -5,7 +5,6 @@ stays the identity on any orthogonal axes, so a wide table needs only as many ax
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,27 +12,10 @@ from mvflow.stats.core.blocks import column_squares
 from mvflow.stats.core.moments import root
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import is_noise
+from mvflow.stats.core.shape import principal_axes
 
 # A variable that differs between groups and never within one is given this share of the spread of the means.
 LEAST_SPREAD = 1e-3
-NEGLIGIBLE = 1e-12  # an eigenvalue below this share of the largest is rounding
-
-
-class Axes(NamedTuple):
-    """A matrix of cross-products as `directions @ diag(sizes) @ directions.T`."""
-
-    directions: np.ndarray  # orthonormal columns
-    sizes: np.ndarray
-
-
-def principal_axes(rows: np.ndarray) -> Axes:
-    """The axes of `rows.T @ rows`: all of them if `rows` is tall or square, and otherwise those of the rows' span."""
-    if len(rows) >= rows.shape[1]:
-        sizes, directions = np.linalg.eigh(rows.T @ rows)
-        return Axes(directions, np.maximum(sizes, 0))
-    sizes, mixtures = np.linalg.eigh(rows @ rows.T)
-    real = sizes > NEGLIGIBLE * sizes[-1]
-    return Axes(rows.T @ (mixtures[:, real] / np.sqrt(sizes[real])), sizes[real])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Whether new rows are unusual, judged by the rows that the screen keeps. docs/monitoring.md describes it."""
