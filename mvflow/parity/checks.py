@@ -1,20 +1,28 @@
 """Each fit that is compared: mvflow's answers under the names that the R function gives its own."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import mvflow
+from mvflow.parity import searches
 from mvflow.parity.compare import Difference, compare
 from mvflow.parity.orient import orient_axes, orient_pairs
 from mvflow.parity.r import Answers, fit_in_r
+from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.labels import sorted_labels
+from mvflow.stats.covariance.base import EstimatorLike
+from mvflow.stats.covariance.estimators.mcd import MCD
+from mvflow.stats.covariance.estimators.mrcd import MRCD
 
 Priors = str | Mapping[Hashable, float]
+
+# R can also make the regions, PCA, CCA and rules that rest on these estimators.
+FULLY_COMPARED = ("dgk", "mb", "fch", "rfch", "rmvn", "mcd", "ogk")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +34,15 @@ class Check:
     r_function: str
     r_arguments: dict[str, Any]
     orient: Callable[[Answers, Answers], tuple[Answers, Answers]] = lambda ours, theirs: (ours, theirs)
+    from_mvflow: Callable[[], dict[str, Any]] | None = None  # more arguments for R, once mvflow has a fit
+    second_try: "Check | None" = None  # from mvflow's starts, since on tied data rounding decides R's own
 
     def in_mvflow(self) -> Answers:
         return {name: np.atleast_1d(np.asarray(value, float)) for name, value in self.fit().items()}
 
     def in_r(self) -> Answers:
-        return fit_in_r(self.r_function, x=self.x.to_numpy(), **self.r_arguments)
+        guidance = self.from_mvflow() if self.from_mvflow else {}
+        return fit_in_r(self.r_function, x=self.x.to_numpy(), **self.r_arguments, **guidance)
 
     def differences(self, ours: Answers, theirs: Answers) -> list[Difference]:
         # The interquartile range, so that an outlier cannot make every difference look small.
@@ -39,40 +50,60 @@ class Check:
         return compare(*self.orient(ours, theirs), np.where(spread > 0, spread, self.x.std().replace(0, 1)))
 
 
-def estimate(x: pd.DataFrame, estimator: str) -> Check:
-    """The classical estimate against `cov` and `mahalanobis`; the others against robust.R."""
+def estimate(x: pd.DataFrame, estimator: EstimatorLike) -> Check:
+    """The classical estimate against `cov` and `mahalanobis`, and the others against their peers."""
+    method = ESTIMATORS.make(estimator)
+    fit = partial(_estimated, x, method)
+    if not method.robust:
+        return Check(x, fit, "mahalanobis", {})
+    if isinstance(method, MRCD):
+        return _mrcd(x, method)
+    check = Check(x, fit, "estimator", {"estimator": _in_r(method)})
+    if isinstance(method, MCD):
+        return replace(check, second_try=replace(check, from_mvflow=partial(searches.of_mcd, x, method)))
+    return check
+
+
+def _estimated(x: pd.DataFrame, estimator: EstimatorLike) -> dict[str, Any]:
+    return _fields(mvflow.estimate(x, estimator), "center", "covariance", "correlation", "distances", "support")
+
+
+def _mrcd(x: pd.DataFrame, method: MRCD) -> Check:
+    search = cache(partial(searches.of_mrcd, x, method))
 
     def fit() -> dict[str, Any]:
-        result = mvflow.estimate(x, estimator)
-        return _fields(result, "center", "covariance", "correlation", "distances", "support")
+        return _estimated(x, method) | {"shrinkage": search()["rho"]}
 
-    if estimator == "classical":
-        return Check(x, fit, "mahalanobis", {})
-    return Check(x, fit, "estimator", {"estimator": estimator})
+    guided = Check(x, fit, "mrcd", method.parameters(), from_mvflow=search)
+    if (len(x) + 1) // 2 <= x.shape[1]:  # the central half of the rows leaves R's own starts undetermined
+        return guided
+    return replace(guided, r_arguments=method.parameters() | {"find_rho": True}, second_try=guided)
 
 
-def region(x: pd.DataFrame, kind: str, alpha: float, estimator: str = "rmvn") -> Check:
+def region(x: pd.DataFrame, kind: str, alpha: float, estimator: EstimatorLike = "rmvn") -> Check:
     def fit() -> dict[str, Any]:
         result = mvflow.prediction_region(x, kind, alpha, estimator)
         return _fields(result, "cutoff", "log_volume") | {"inside": result.contains(x)}
 
-    return Check(x, fit, "region", {"kind": kind, "alpha": alpha, "estimator": estimator})
+    return Check(x, fit, "region", {"kind": kind, "alpha": alpha, "estimator": _in_r(estimator)})
 
 
-def pca(x: pd.DataFrame, scale: bool, estimator: str = "classical", groups: pd.Series | None = None) -> Check:
+def pca(x: pd.DataFrame, scale: bool, estimator: EstimatorLike = "classical", groups: pd.Series | None = None) -> Check:
     def fit() -> dict[str, Any]:
         result = mvflow.pca(x, estimator, scale, groups)
         return _fields(result, "center", "scale", "sdev", "rotation", "scores")
 
-    arguments = {"scale": scale, "estimator": estimator, "codes": _codes(x, groups)}
+    arguments = {"scale": scale, "estimator": _in_r(estimator), "codes": _codes(x, groups)}
     return Check(x, fit, "prcomp", arguments, partial(orient_axes, values="sdev", axes="rotation"))
 
 
-def cca(x: pd.DataFrame, y: pd.DataFrame, estimator: str = "classical", groups: pd.Series | None = None) -> Check:
+def cca(
+    x: pd.DataFrame, y: pd.DataFrame, estimator: EstimatorLike = "classical", groups: pd.Series | None = None
+) -> Check:
     def fit() -> dict[str, Any]:
         return _fields(mvflow.cca(x, y, estimator, groups), "center", "correlations", "x_coef", "y_coef")
 
-    arguments = {"x_count": x.shape[1], "estimator": estimator, "codes": _codes(x, groups)}
+    arguments = {"x_count": x.shape[1], "estimator": _in_r(estimator), "codes": _codes(x, groups)}
     return Check(pd.concat([x, y], axis=1), fit, "cancor", arguments, orient_pairs)
 
 
@@ -97,11 +128,13 @@ def qda(x: pd.DataFrame, groups: pd.Series, priors: Priors) -> Check:
     return Check(x, fit, "qda", _rule_arguments(x, groups, priors))
 
 
-def robust_rule(x: pd.DataFrame, groups: pd.Series, rule: str, priors: Priors, estimator: str) -> Check:
+def robust_rule(x: pd.DataFrame, groups: pd.Series, rule: str, priors: Priors, estimator: EstimatorLike) -> Check:
     def fit() -> dict[str, Any]:
         return _predictions(mvflow.discriminant(x, groups, rule, estimator, priors), x, groups)
 
-    return Check(x, fit, "robust_rule", _rule_arguments(x, groups, priors) | {"rule": rule, "estimator": estimator})
+    return Check(
+        x, fit, "robust_rule", _rule_arguments(x, groups, priors) | {"rule": rule, "estimator": _in_r(estimator)}
+    )
 
 
 def logistic(x: pd.DataFrame, groups: pd.Series, separated: bool, second_start: np.ndarray | None = None) -> Check:
@@ -124,6 +157,11 @@ def wilks(x: pd.DataFrame, groups: pd.Series) -> Check:
         return {"entered": entered, "wilks": path["wilks_lambda"], "partial_f": path["f"]}
 
     return Check(x, fit, "manova", {"codes": _codes(x, groups)})
+
+
+def _in_r(estimator: EstimatorLike) -> dict[str, Any]:
+    method = ESTIMATORS.make(estimator)
+    return {"name": method.name, **method.parameters()}
 
 
 def _fields(result: object, *names: str) -> dict[str, Any]:

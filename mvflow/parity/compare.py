@@ -11,6 +11,8 @@ from mvflow.parity.r import Answers
 TOLERANCE = 1e-10
 # On nearly dependent columns both programs lose digits, so the tolerance follows the condition number there.
 TOLERANCE_PER_CONDITION = 100 * float(np.finfo(float).eps)
+# rrcov finds the MRCD's ρ with `uniroot`, which stops within this of the root.
+ROOT_TOLERANCE = float(np.finfo(float).eps) ** 0.25
 # Decisions are right or wrong. Their difference is the number that disagree.
 DECISIONS = frozenset({"classes", "loo_classes", "support", "inside", "entered", "firth"})
 
@@ -30,12 +32,13 @@ class Difference:
 def compare(ours: Answers, theirs: Answers, spread: np.ndarray) -> list[Difference]:
     """One difference for each of R's answers. `spread` is each variable's, in its own units."""
     tolerance = max(TOLERANCE, TOLERANCE_PER_CONDITION * theirs["condition"].item())
+    own_tolerances = dict.fromkeys(DECISIONS, 0.0) | {"shrinkage": ROOT_TOLERANCE}
     return [
         Difference(
             quantity,
             int(np.count_nonzero(~np.isnan(theirs[quantity]))),
             _largest_difference(quantity, ours[quantity], theirs, spread),
-            0.0 if quantity in DECISIONS else tolerance,
+            own_tolerances.get(quantity, tolerance),
         )
         for quantity in theirs
         if quantity != "condition"

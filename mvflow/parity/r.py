@@ -10,13 +10,15 @@ from mvflow.errors import MvflowError, UnavailableError
 
 Answers = dict[str, np.ndarray]
 
+PACKAGES = ("MASS", "logistf", "robustbase", "rrcov")
+
 
 class MissingRError(MvflowError):
     """R, rpy2 or an R package is not installed."""
 
     def __init__(self, cause: object) -> None:
         super().__init__(
-            f"The comparison with R needs R with its packages MASS and logistf, and rpy2 ({cause}). "
+            f"The comparison with R needs R with its packages {', '.join(PACKAGES)}, and rpy2 ({cause}). "
             "With conda installed, add `-- --sdm conda` to `mvflow run`, and Snakemake fetches them. "
             "In a checkout of mvflow, put `python envs/bootstrap.py run` before the command."
         )
@@ -33,7 +35,7 @@ def session() -> Any:
         from rpy2 import robjects
     except Exception as error:  # without a working R, rpy2 raises errors of many types
         raise MissingRError(error) from error
-    for package in ("MASS", "logistf"):
+    for package in PACKAGES:
         if not robjects.r["system.file"](package=package)[0]:
             raise MissingRError(f"{package} is not installed")
     functions = robjects.r["new.env"]()
@@ -48,6 +50,8 @@ def fit_in_r(function: str, **arguments: Any) -> Answers:
     from rpy2 import robjects
 
     def to_r(value: Any) -> Any:
+        if isinstance(value, dict):
+            return robjects.ListVector(value)
         if not isinstance(value, np.ndarray):
             return value
         vector = robjects.FloatVector(np.ravel(value, order="F").astype(float))

@@ -53,21 +53,25 @@ reweight <- function(x, level) {
   fit
 }
 
-estimate <- function(x, estimator) {
-  if (estimator != "classical" && nrow(x) < 2 * (ncol(x) + 1)) stop("there are fewer than 2(p + 1) rows")
-  fit <- switch(estimator,
+# `estimator` is a list of a name and its parameters.
+estimate <- function(x, estimator, start = NULL) {
+  if (estimator$name != "classical" && nrow(x) < 2 * (ncol(x) + 1)) stop("there are fewer than 2(p + 1) rows")
+  fit <- switch(estimator$name,
     classical = moments(x),
     dgk = rescale(dgk_attractor(x, 10)),
     mb = rescale(mb_attractor(x)),
     fch = fch(x),
     rfch = reweight(x, function(m) 0.5),
-    rmvn = reweight(x, function(m) min(0.5 * 0.975 * nrow(x) / m, 0.995))
+    rmvn = reweight(x, function(m) min(0.5 * 0.975 * nrow(x) / m, 0.995)),
+    mcd = robustbase_mcd(x, estimator$fraction, start),
+    ogk = robustbase_ogk(x)
   )
-  c(fit, list(covariance = crossprod(fit$root), condition = condition_number(x[fit$support, , drop = FALSE])))
+  condition <- max(fit$condition, condition_number(x[fit$support, , drop = FALSE]))
+  modifyList(fit, list(covariance = crossprod(fit$root), condition = condition))
 }
 
-fit_estimator <- function(x, estimator) {
-  fit <- estimate(x, estimator)
+fit_estimator <- function(x, estimator, start = NULL) {
+  fit <- estimate(x, estimator, start)
   c(
     fit[c("center", "covariance", "support", "condition")],
     list(correlation = cov2cor(fit$covariance), distances = sqrt(fit$squared))
@@ -83,7 +87,7 @@ corrected_level <- function(n, p, alpha) {
 fit_region <- function(x, kind, alpha, estimator) {
   n <- nrow(x)
   p <- ncol(x)
-  fit <- estimate(x, if (kind %in% c("semiparametric", "parametric")) estimator else "classical")
+  fit <- estimate(x, if (kind %in% c("semiparametric", "parametric")) estimator else list(name = "classical"))
   limit <- switch(kind,
     classical = qchisq(1 - alpha, p),
     parametric = qchisq(corrected_level(n, p, alpha), p),
@@ -104,7 +108,7 @@ fit_region <- function(x, kind, alpha, estimator) {
 
 # The rows that PCA and CCA fit: all of them, or the union of the groups' supports.
 fitted_rows <- function(x, codes, estimator) {
-  if (estimator == "classical") return(TRUE)
+  if (estimator$name == "classical") return(TRUE)
   unsplit(lapply(split.data.frame(x, codes), function(part) estimate(part, estimator)$support), codes)
 }
 

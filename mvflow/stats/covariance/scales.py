@@ -66,17 +66,18 @@ def tau(vectors: np.ndarray) -> np.ndarray:
 def despite_ties(scale: Scale, vectors: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Each vector's scale, which is zero only if it is constant. `size` is that of its typical values."""
     scales = in_blocks(scale, vectors)
-    for j in np.flatnonzero(is_noise(scales, size)):
-        scales[j] = _tied_scale(vectors[j], size[j])
+    is_tied = is_noise(scales, size)
+    if is_tied.any():
+        scales[is_tied] = _tied_scales(vectors[is_tied], size[is_tied])
     return scales
 
 
-def _tied_scale(vector: np.ndarray, size: np.ndarray) -> float:
-    deviations = np.abs(vector - np.median(vector))
-    for level, deviation in zip(TIED_LEVELS, np.quantile(deviations, TIED_LEVELS), strict=True):
-        if not is_noise(deviation, size):
-            return deviation / NormalDist().inv_cdf((1 + level) / 2)
-    return 0.0 if is_noise(deviations.max(), size) else deviations.std()
+def _tied_scales(vectors: np.ndarray, size: np.ndarray) -> np.ndarray:
+    deviations = np.abs(vectors - medians(vectors)[:, None])
+    quantiles = np.quantile(deviations, TIED_LEVELS, axis=1)
+    at_normal = [NormalDist().inv_cdf((1 + level) / 2) for level in TIED_LEVELS]
+    last_resort = np.where(is_noise(deviations.max(axis=1), size), 0, vectors.std(axis=1))
+    return np.select(list(~is_noise(quantiles, size)), list((quantiles.T / at_normal).T), last_resort)
 
 
 def check_pairwise_size(rows: int, variables: int) -> None:
