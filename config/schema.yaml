@@ -21,7 +21,7 @@ properties:
           type: string
           minLength: 1
         sheet: &sheet
-          description: The sheet of a workbook.
+          description: The sheet of a workbook, or the table of an `.RData` file.
           type: [string, "null"]
           default: null
         header: &header
@@ -68,8 +68,14 @@ properties:
           type: [string, "null"]
           default: null
           format: column
+        infer_block:
+          description: Without `block`, whether the rows that share an ID, or a replicate's stem, stay together.
+          type: boolean
+          default: true
         variables:
-          description: The columns to analyse. Null takes every numeric column that has no other role.
+          description: >-
+            The columns to analyse. Null takes every numeric column that has no other role. A text column that is
+            listed is a category.
           type: [array, "null"]
           default: null
           minItems: 1
@@ -89,7 +95,7 @@ properties:
         missing:
           description: >-
             Codes that stand for a missing value, as in `[-999]`, or by column, as in `{insulin: [0]}`.
-            With `[]`, NA is a label.
+            With `[]`, NA is a label and a far value that repeats is a measurement.
           type: [array, object, "null"]
           default: null
           items: {type: string}
@@ -103,13 +109,15 @@ properties:
           default: drop
           enum: [drop, impute]
         transforms:
-          description: "A transform by column, as in `{mass: log}`."
+          description: >-
+            A transform by column, as in `{mass: log}`. The columns with the log-ratio `clr`, or with `alr`, are the
+            parts of one composition.
           type: object
           default: {}
           propertyNames: *column
-          additionalProperties: {type: string, enum: [log, log10, sqrt]}
+          additionalProperties: {type: string, enum: [log, log10, log1p, sqrt, clr, alr]}
         label_case:
-          description: What to do with group labels that differ only in case. Null stops the run.
+          description: What to do with labels that differ only in case. Null stops the run.
           type: [string, "null"]
           default: null
           enum: [merge, keep, null]
@@ -131,7 +139,25 @@ properties:
           type: object
           default: {}
           additionalProperties: false
-          properties: {sheet: *sheet, header: *header, separator: *separator, decimal: *decimal, encoding: *encoding}
+          properties:
+            sheet: *sheet
+            header: *header
+            separator: *separator
+            decimal: *decimal
+            encoding: *encoding
+            layout:
+              description: Whether each new case is a row or a column. Null takes the training table's layout.
+              type: [string, "null"]
+              default: null
+              enum: [rows, columns, null]
+
+        samples_reading:
+          description: How to read `samples`.
+          type: object
+          default: {}
+          additionalProperties: false
+          properties: {sheet: *sheet, header: *header, separator: *separator, encoding: *encoding}
+
         robust:
           description: Robust centre and covariance of each group, and the outliers.
           type: object

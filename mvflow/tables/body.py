@@ -1,8 +1,8 @@
 """The rows below the header of a text file or a sheet, without blank rows, comments and footers."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,57 +11,85 @@ import pyarrow.compute as pc
 from mvflow.errors import InputError
 from mvflow.tables.columns import INVISIBLE
 from mvflow.tables.layout import Layout, Row, is_comment, is_words, skipped_note
+from mvflow.tables.numbers import as_floats
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
 from mvflow.tables.summaries import AVERAGE, SPREAD, TOTAL
 
 FOOTER_ROWS = 30
-BATCH_CELLS = 1_000_000
 
 
-def from_rows(rows: Iterable[Row], layout: Layout, separator: str | None = None) -> RawTable:
-    """The table in rows of any length. They start at the first data row."""
+@dataclass(frozen=True, eq=False)
+class EvenRows:
+    """Rows that have one field for each name, and are in columns already."""
+
+    lines: np.ndarray
+    columns: list[pa.ChunkedArray]  # emptied on the way, to free each column's memory early
+
+
+def from_rows(
+    rows: Mapping[int, Row], layout: Layout, separator: str | None = None, even: EvenRows | None = None
+) -> RawTable:
+    """The table in rows of any length, given by line, and in the `even` rows among them."""
     width = len(layout.names)
-    short: list[int] = []
-
-    def fitted(line: int, row: Row) -> Row:
-        is_split_remark = is_words(row) and (separator == " " or any(map(str.strip, row[width:])))
-        if is_comment(row, width) or is_split_remark:
-            return [" ".join(row), *[""] * (width - 1)]
-        is_short = len(row) < width and not is_words(row)
-        if any(cell.strip() for cell in row[width:]) or (is_short and separator == " "):
-            raise InputError(
-                f"Line {line} has {len(row)} fields where the table has {width}: "
-                f"'{(separator or ', ').join(row)[:80]}'. Mend the line, put text that holds the separator "
-                "in quotes, or set `separator` or `header`."
-            )
-        if is_short:
-            short.append(line)
-        return [*row[:width], *[""] * (width - len(row))]
-
-    even = (row if len(row) == width else fitted(line, row) for line, row in enumerate(rows, layout.start + 1))
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    while batch := list(islice(even, BATCH_CELLS // width + 1)):
-        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-            column.append(pa.array(cells, pa.string()))
-    table = from_columns([pa.chunked_array(column, pa.string()) for column in chunks], layout)
+    rows = {line: rows[line] for line in sorted(rows) if line > layout.start}
+    fitted = [row if len(row) == width else _fitted(line, row, width, separator) for line, row in rows.items()]
+    columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*fitted, strict=True)]
+    lines = np.array(list(rows), int)
+    if even and rows:
+        lines, columns = _merged(even, lines, columns)
+    elif even:
+        lines, columns = even.lines, even.columns
+    if not len(lines):
+        raise InputError("It has column names but no rows.")
+    table = _cases(columns, lines, layout)
+    table.separator = separator
+    short = [line for line, row in rows.items() if len(row) < width and not (is_words(row) or is_comment(row, width))]
     if short:
-        table.notes.append(
-            f"Line {short[0]}{f' and {len(short) - 1:,} more' if short[1:] else ''} had too few fields. "
-            "The last columns were taken to be empty."
-        )
+        others = f" and {len(short) - 1:,} more" if len(short) > 1 else ""
+        table.notes.append(f"Line {short[0]}{others} had too few fields. The last columns were taken to be empty.")
     return table
 
 
-def from_columns(columns: list[pa.ChunkedArray], layout: Layout) -> RawTable:
-    """The table in columns of equal length. The list is emptied, to free each column's memory early."""
-    count = len(columns[0])
+def _fitted(line: int, row: Row, width: int, separator: str | None) -> Row:
+    """A row with one field for each column. A remark that was split up becomes one field again."""
+    is_too_long = any(cell.strip() for cell in row[width:])
+    if is_comment(row, width) or (is_words(row) and (separator == " " or is_too_long)):
+        return [" ".join(row), *[""] * (width - 1)]
+    if is_too_long or (len(row) < width and separator == " "):
+        raise InputError(
+            f"Line {line} has {len(row)} fields where the table has {width}: "
+            f"'{(separator or ', ').join(row)[:80]}'. Mend the line, put text that holds the separator "
+            "in quotes, or set `separator` or `header`."
+        )
+    return [*row[:width], *[""] * (width - len(row))]
+
+
+def _merged(
+    even: EvenRows, lines: np.ndarray, columns: list[pa.ChunkedArray]
+) -> tuple[np.ndarray, list[pa.ChunkedArray]]:
+    """The lines and columns of both sets of rows, in the file's order."""
+    lines = np.concatenate([even.lines, lines])
+    order = np.argsort(lines)
+    merged = []
+    for added in columns:
+        cells = even.columns.pop(0)
+        if not _is_text(cells):
+            try:
+                added = as_floats(added)
+            except pa.ArrowInvalid:
+                cells = cells.cast(pa.string()).fill_null("")
+        merged.append(pa.chunked_array([*cells.chunks, *added.chunks], cells.type).take(order))
+    return lines[order], merged
+
+
+def _cases(columns: list[pa.ChunkedArray], lines: np.ndarray, layout: Layout) -> RawTable:
+    count = len(lines)
     filled = np.zeros(count, dtype=np.int32)
     for place, column in enumerate(columns):
         columns[place] = column = trimmed(column)
         filled += np.asarray(pc.binary_length(column)) > 0 if _is_text(column) else np.asarray(column.is_valid())
     keep = filled > 0
     notes = list(layout.notes)
-    lines = np.arange(count) + layout.start + 1
     if _is_text(columns[0]) and len(comments := np.flatnonzero(_is_comment(columns[0]) & (filled == 1))):
         keep[comments] = False
         notes.append(skipped_note(lines[comments].tolist(), _cells(columns, comments[0]), "as comments"))
@@ -74,7 +102,7 @@ def from_columns(columns: list[pa.ChunkedArray], layout: Layout) -> RawTable:
     mask = None if keep.all() else pa.array(keep)
     columns.reverse()
     named = {name: columns.pop() if mask is None else columns.pop().filter(mask) for name in layout.names}
-    return RawTable(named, lines[keep], notes)
+    return RawTable(named, lines[keep], notes, has_names=layout.has_names, units=layout.units)
 
 
 def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,4 +1,4 @@
-"""From the table in the file to the rows and variables that are analysed. Nothing is imputed or trimmed."""
+"""From the table in the file to the rows and columns that are analysed. Nothing is imputed or trimmed here."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.stats.core.limits import MAX_VARIABLES
 from mvflow.stats.core.scatter import is_constant
-from mvflow.tables.columns import find_column, find_columns, lookalikes
+from mvflow.tables.assignment import Assignment, assign_roles
+from mvflow.tables.blocks import Repeats, find_repeats
+from mvflow.tables.columns import find_columns, lookalikes
 from mvflow.tables.gaps import Gaps
-from mvflow.tables.labels import as_text, read_groups, read_labels, row_index
-from mvflow.tables.missing import resolve_missing
+from mvflow.tables.labels import read_groups, read_labels, row_index
+from mvflow.tables.missing import check_for_codes, resolve_missing
 from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable
-from mvflow.tables.roles import NAMED_ID, SUBJECTS, Role, choose_id, infer_role, numbers_subjects
+from mvflow.tables.roles import EMPTY, Role, choose_id
 from mvflow.tables.source import Source
 from mvflow.tables.store import CleanTable
 from mvflow.tables.summaries import check_for_summaries
-from mvflow.tables.transforms import apply_transforms
+from mvflow.tables.transforms import apply_transforms, outside_domain
+from mvflow.tables.transpose import check_for_label_row
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,106 +35,73 @@ class Cleaned:
     roles: dict[str, Role]
     index: pd.Index  # of every row read
     groups: pd.Categorical | None  # of every row read
-    gaps: Gaps
-    doubts: list[str]
-    repeating_id: str | None  # a column that could be the block
+    gaps: Gaps  # those that cost a row
+    gap_counts: dict[str, int]  # of every variable and category
+    doubts: list[str]  # about labels
+    suspects: list[str]  # about values that may be codes for a gap
+    repeats: Repeats | None  # unless `block` is set
 
 
 def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     """`settings` are the clean stage's. The variables are taken out of `raw`, to free their memory."""
     missing = resolve_missing(settings.get("missing"), raw)
-    named = {
-        key: find_column(settings[key], raw.columns)
-        for key in ("id", "block", "group")
-        if settings.get(key) is not None
-    }
-    if named.get("group", 0) in (named.get("id"), named.get("block")):
-        raise InputError(f"Column '{named['group']}' is the `group`, so it cannot be the `id` or the `block` too.")
+    named = _named_columns(raw, settings)
     labels, doubts = {}, []
     for key, read in ("group", read_groups), ("block", read_labels):
         if key in named:
             labels[key], notes = read(raw, named[key], missing, settings.get("label_case"))
             doubts += notes
     groups = labels.get("group")
-
     reader = NumberReader(raw, missing, settings.get("decimal"))
-    roles, values = _assign_roles(reader, named, settings)
-    if groups is not None and settings.get("variables") is None:
-        for name in [
-            name for name in values if numbers_subjects(values[name], groups.codes, reader.coded_values(name))
-        ]:
-            roles[name] = SUBJECTS
-            del values[name]
+    used = assign_roles(reader, named, groups, settings)
+    roles = used.roles
     id_column = named.get("id") or choose_id(raw, roles)
     if id_column and "id" not in named:
         roles[id_column] = Role("id", roles[id_column].reason)
     index = row_index(raw, id_column)
     source = Source(id_column, named.get("group"), missing, reader.notable_decimal, reader.units, lookalikes(roles))
-    repeating = _repeating_id(raw, roles) if "block" not in named else None
-    check_for_summaries(raw, values)
-    for name in values:
+    repeats = None if "block" in named else find_repeats(raw, roles, groups)
+    check_for_summaries(raw, used.values)
+    suspects = check_for_codes(used.values, missing)
+    for name in used.values:
         del raw.columns[name]
     pa.default_memory_pool().release_unused()
 
     transforms = _named_transforms(settings.get("transforms") or {}, roles)
     unlabelled = np.zeros(len(index), bool) if groups is None else groups.codes < 0
-    needed = {named["block"]: (labels["block"].codes < 0) & ~unlabelled} if "block" in named else {}
-    gaps = _without_constants(values, roles, needed, unlabelled)
-    if not values:
-        raise InputError(_nothing_to_analyse(roles))
-    transforms = {name: transform for name, transform in transforms.items() if name in values}
-    complete = ~gaps.incomplete
+    no_block = {named["block"]: (labels["block"].codes < 0) & ~unlabelled} if "block" in named else {}
+    impute = settings.get("gaps") == "impute" and groups is not None
+    gaps = _without_constants(used, no_block, unlabelled, impute, can_impute=groups is not None)
+    transforms = {name: transform for name, transform in transforms.items() if name in used.values}
+    for name, transform in transforms.items():  # a row that is dropped must not stop the run
+        column = used.values[name]
+        used.values[name] = np.where(gaps.incomplete & outside_domain(column, transform), np.nan, column)
+    gap_counts = {name: int(np.count_nonzero(column)) for name, column in _gaps_by_column(used).items()}
 
-    used = complete & ~unlabelled
-    spare = apply_transforms(_frame(dict(values), complete & unlabelled, index), transforms)
-    x = apply_transforms(_frame(values, used, index), transforms)
-    kept = {
-        key: pd.Series(column[used].remove_unused_categories(), x.index, name=named[key])
+    if repeats and repeats.can_block and settings.get("infer_block", True):
+        labels["block"], named["block"] = repeats.cases, repeats.column
+    kept = ~np.logical_or.reduce([unlabelled, *no_block.values()])
+    spare = apply_transforms(_frame(dict(used.values), used.categories, unlabelled, index), transforms)
+    values = apply_transforms(_frame(used.values, used.categories, kept, index), transforms)
+    series = {
+        key: pd.Series(column[kept].remove_unused_categories(), values.index, name=named[key])
         for key, column in labels.items()
     }
-    table = CleanTable(x, kept.get("group"), kept.get("block"), spare, transforms, source)
-    return Cleaned(table, roles, index, groups, gaps, doubts, repeating)
+    levels = {name: column.categories.tolist() for name, column in used.categories.items()}
+    source = replace(source, layout=raw.layout, categories=levels)
+    table = CleanTable(values, series.get("group"), series.get("block"), spare, transforms, source, impute)
+    return Cleaned(table, roles, index, groups, gaps, gap_counts, doubts + used.doubts, suspects, repeats)
 
 
-def _assign_roles(
-    reader: NumberReader, named: Mapping[str, str], settings: Mapping[str, Any]
-) -> tuple[dict[str, Role], dict[str, np.ndarray]]:
-    """Every column's role, and the values of the variables, in the order of `variables` or of the file."""
-    columns = reader.table.columns
-    listed = None if settings.get("variables") is None else find_columns(settings["variables"], columns)
-    given = dict.fromkeys(listed or [], Role("variable", "listed in `variables`", is_set=True))
-    excluded = find_columns(settings.get("exclude") or [], columns)
-    given |= dict.fromkeys(excluded, Role("excluded", "listed in `exclude`", is_set=True))
-    for key, name in named.items():
-        if name in given and given[name].role == "variable":
-            raise InputError(f"Column '{name}' is the `{key}`, so it cannot be among the `variables` too.")
-        given[name] = Role(key, f"set as `{key}`", is_set=True)
-
-    roles, values = {}, {}
-    for name in columns:
-        role, numbers = (given[name], None) if name in given else infer_role(reader, name)
-        if listed is not None and name not in given:
-            unlisted = Role("excluded", "not in `variables`", is_set=True)
-            role = unlisted if role.role == "variable" else replace(role, doubt="")
-        roles[name] = role
-        if role.role == "variable":
-            values[name] = reader.variable(name, numbers)
-    if len(values) > MAX_VARIABLES:
-        raise InputError(
-            f"{len(values):,} variables are past the limit of {MAX_VARIABLES:,}. List fewer in `variables`."
-        )
-    return roles, values if listed is None else {name: values[name] for name in listed if name in values}
-
-
-def _repeating_id(raw: RawTable, roles: Mapping[str, Role]) -> str | None:
-    """An ID that several rows share. Validation that splits such rows is too optimistic."""
-    for name, role in roles.items():
-        if role.role == "id" or role in (NAMED_ID, SUBJECTS):
-            ids = as_text(raw.columns[name])
-            ids = ids.filter(pc.not_equal(ids, ""))
-            if 1 < pc.count_distinct(ids).as_py() < len(ids):
-                return name
-    return None
+def _named_columns(raw: RawTable, settings: Mapping[str, Any]) -> dict[str, str]:
+    named = {key: raw.find(settings[key]) for key in ("id", "block", "group") if settings.get(key) is not None}
+    if raw.layout == "columns":
+        named.setdefault("id", next(iter(raw.columns)))
+    elif "group" not in named and settings.get("header") is None:
+        check_for_label_row(raw)
+    if "group" in named and named["group"] in (named.get("id"), named.get("block")):
+        raise InputError(f"Column '{named['group']}' is the `group`, so it cannot be the `id` or the `block` too.")
+    return named
 
 
 def _named_transforms(transforms: Mapping[str, str], roles: Mapping[str, Role]) -> dict[str, str]:
@@ -142,66 +110,88 @@ def _named_transforms(transforms: Mapping[str, str], roles: Mapping[str, Role]) 
         if roles[name].role not in ("variable", "excluded"):
             raise InputError(
                 f"`transforms` names '{name}', which is not a variable ({roles[name].reason}). "
-                "Take it out, or list the column in `variables`."
+                "Take it out, or make the column a numeric variable."
             )
     return named
 
 
+def _gaps_by_column(used: Assignment) -> dict[str, np.ndarray]:
+    gaps = {name: np.isnan(column) for name, column in used.values.items()}
+    return gaps | {name: column.codes < 0 for name, column in used.categories.items()}
+
+
 def _without_constants(
-    values: dict[str, np.ndarray],
-    roles: dict[str, Role],
-    needed: dict[str, np.ndarray],
-    unlabelled: np.ndarray,
+    used: Assignment, no_block: dict[str, np.ndarray], unlabelled: np.ndarray, impute: bool, can_impute: bool
 ) -> Gaps:
-    """Take the constant columns out of `values`, and give the gaps of the rest.
+    """Take the constant columns out of `used`, and give the gaps that cost a row.
 
     A gap in a column that is not used must not cost a row. So columns that are constant as read go first, and
     a column that is constant on the complete rows gives back the rows that only it lacked.
     """
 
-    def set_aside(rows: np.ndarray, reason: str, among: list[str]) -> None:
-        for name in among:
-            column = values[name] if rows.all() else values[name][rows]
-            low, high = np.fmin.reduce(column, initial=np.inf), np.fmax.reduce(column, initial=-np.inf)
-            if low > high or is_constant(low, high):
-                roles[name] = Role("empty", "no values") if low > high else Role("constant", reason)
-                del values[name]
+    def names() -> list[str]:
+        return [*used.values, *used.categories]
 
     def find_gaps() -> Gaps:
-        return Gaps.of({name: np.isnan(column) for name, column in values.items()} | needed, len(unlabelled))
+        costly = {} if impute else _gaps_by_column(used)
+        return Gaps.of(costly | no_block, len(unlabelled), list(costly), can_impute)
 
     if np.count_nonzero(~unlabelled) < 2:
         raise InputError("The table has only one row to analyse. Check the file, and the `header` setting.")
-    set_aside(~unlabelled, "the same value in every row", list(values))
+    _set_aside(used, names(), ~unlabelled, "the same value in every row")
     gaps = find_gaps()
     gaps.check()
     while gaps.incomplete.any():
-        rows = ~gaps.incomplete & ~unlabelled
+        rows, reason = ~gaps.incomplete & ~unlabelled, "the same value in every complete row"
         if np.count_nonzero(rows) < 2:
             raise InputError(f"Fewer than two rows are complete and have a group. {gaps.advice()}")
-        before = len(values)
         # Columns with gaps go first: the rows that they give back can make the others vary.
-        set_aside(rows, "the same value in every complete row", [name for name in values if name in gaps.columns])
-        if len(values) == before:
-            set_aside(rows, "the same value in every complete row", list(values))
+        if not _set_aside(used, [name for name in names() if name in gaps.columns], rows, reason):
+            _set_aside(used, names(), rows, reason)
+            gaps = find_gaps()
             break
         gaps = find_gaps()
+    if not names():
+        raise InputError(_nothing_to_analyse(used.roles))
     return gaps
 
 
-def _frame(values: dict[str, np.ndarray], rows: np.ndarray, index: pd.Index) -> pd.DataFrame:
-    """The chosen rows as one matrix. `values` is emptied on the way, so that no column is held twice."""
+def _set_aside(used: Assignment, among: list[str], rows: np.ndarray, reason: str) -> bool:
+    """Take out the columns that do not vary on these rows, and say whether there were any."""
+    found = False
+    for name in among:
+        if name in used.categories:
+            codes = used.categories[name].codes
+            column = np.where(codes < 0, np.nan, codes)
+        else:
+            column = used.values[name]
+        column = column if rows.all() else column[rows]
+        low, high = np.fmin.reduce(column, initial=np.inf), np.fmax.reduce(column, initial=-np.inf)
+        if low > high or is_constant(low, high):
+            used.roles[name] = EMPTY if low > high else Role("constant", reason)
+            used.values.pop(name, None)
+            used.categories.pop(name, None)
+            found = True
+    return found
+
+
+def _frame(
+    values: dict[str, np.ndarray], categories: Mapping[str, pd.Categorical], rows: np.ndarray, index: pd.Index
+) -> pd.DataFrame:
+    """The chosen rows, with the variables as one matrix. `values` is emptied, so that no column is held twice."""
     names = list(values)
     matrix = np.empty((len(names), np.count_nonzero(rows)))
     for place, name in enumerate(names):
         matrix[place] = values.pop(name)[rows]
-    return pd.DataFrame(matrix.T, index[rows], names, copy=False)
+    frame = pd.DataFrame(matrix.T, index[rows], names, copy=False)
+    for name, column in categories.items():
+        frame[name] = column[rows]
+    return frame
 
 
 def _nothing_to_analyse(roles: Mapping[str, Role]) -> str:
     columns = quoted([f"{name}: {role.reason}" for name, role in roles.items()])
     return (
         f"No column is a numeric variable that varies. The columns are {columns}. If they were split or "
-        "named wrongly, set `separator` or `header`. A column of categories is used if it is listed in "
-        "`variables`, and they are numbers, yes and no, or true and false."
+        "named wrongly, set `separator` or `header`. To classify by columns of text, list them in `categories`."
     )

@@ -1,18 +1,20 @@
 """Column names, and finding the one that a setting means."""
 
+import json
+import re
 import unicodedata
 from collections.abc import Iterable
 
 from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
 
+INVISIBLE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+PLAIN_NAME = re.compile(r"(?i)(?!(?:yes|no|on|off|true|false|null)$)[^\W\d][\w.]*")  # YAML takes it without quotes
+
 
 def tidy(text: object) -> str:
     """Text without outer or invisible spaces, and with one spelling for each accented letter."""
     return unicodedata.normalize("NFC", str(text)).strip(INVISIBLE)
-
-
-INVISIBLE = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 
 
 def find_column(name: object, columns: Iterable[str]) -> str:
@@ -43,3 +45,9 @@ def _by_spelling(columns: Iterable[str]) -> dict[str, list[str]]:
     for column in columns:
         spellings.setdefault(tidy(column).casefold(), []).append(column)
     return spellings
+
+
+def as_setting(key: str, names: Iterable[str]) -> str:
+    """A list of columns as a setting to copy, such as `exclude: [age, "mass, g"]`."""
+    entries = (name if PLAIN_NAME.fullmatch(name) else json.dumps(name, ensure_ascii=False) for name in names)
+    return f"`{key}: [{', '.join(entries)}]`"

@@ -1,171 +1,161 @@
-"""Delimited text. A regular file is parsed by Arrow's threads, a ragged one row by row."""
+"""Delimited text, split into fields by Arrow."""
 
-from __future__ import annotations
-
-import csv
-import gzip
-import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from mvflow.errors import InputError
-from mvflow.tables.layout import HEAD_ROWS, Layout, find_layout
+from mvflow.tables.body import EvenRows, from_rows
+from mvflow.tables.dialect import QUOTED, Dialect, find_dialect, open_text
+from mvflow.tables.layout import Layout, Row, find_layout
+from mvflow.tables.numbers import as_floats
 from mvflow.tables.raw import RawTable, ReadOptions
-from mvflow.tables.spelling import GAPS
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-SAMPLE_BYTES = 32_000_000  # for the encoding
-SAMPLE_CHARACTERS = 60_000  # for the separator
-SEPARATORS = [",", ";", "\t", "|", " "]
-# Tables hold too few letters to tell one legacy code page from another, so the others need the setting.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 LONG_DECIMAL = re.compile(r"-?[0-9]+[.][0-9]{5}")
+BLOCK_BYTES = 2**21  # and so about the longest row
+
+Uneven = dict[int, csv.InvalidRow]  # by line, the rows with another number of fields than was asked for
 
 
-@dataclass(frozen=True)
-class _Text:
-    path: Path
-    encoding: str
-    separator: str
-    first_lines: list[str]
-
-    def rows(self) -> Iterator[list[str]]:
-        with io.TextIOWrapper(_open(self.path), self.encoding, newline="") as file:
-            aligned = (line.strip(" \r\n") + "\n" for line in file)
-            reader = csv.reader(
-                aligned if self.separator == " " else file, delimiter=self.separator, skipinitialspace=True
-            )
-            line = 1
-            try:
-                for row in reader:
-                    if reader.line_num > line and any(map(self._holds_rows, row)):
-                        raise csv.Error
-                    yield row
-                    line = reader.line_num + 1
-            except csv.Error:
-                raise InputError(f'Line {line} opens a quote (") that it does not close. Mend the line.') from None
-
-    def _holds_rows(self, cell: str) -> bool:
-        """Whether a cell's further lines look like rows of the table, rather than the rest of a remark."""
-        separator, number = re.escape(self.separator), "[-+]?[0-9][0-9.,]*"
-        row = f"{number}{separator}{number}|^{number}{separator}[^ ]+$|^[^ ]+{separator}{number}$"
-        return any(re.search(row, line) for line in cell.splitlines()[1:])
-
-    def head(self, options: ReadOptions) -> list[list[str]]:
-        return list(islice(self.rows(), len(self.first_lines) + (options.header or 0)))
-
-
-def delimited_names(path: Path, options: ReadOptions) -> list[str]:
-    return find_layout(_examine(path, options).head(options), options.header).names
-
-
-def read_delimited(path: Path, options: ReadOptions) -> RawTable:
-    from mvflow.tables.body import from_columns, from_rows
-
-    text = _examine(path, options)
-    head = text.head(options)
-    layout = find_layout(head, options.header)
-    if columns := _regular_columns(text, layout, head):
-        table = from_columns(columns, layout)
-    else:
-        table = from_rows(islice(text.rows(), layout.start, None), layout, text.separator)
-    if text.encoding == "cp1252" and not options.encoding:
+def read_delimited(path: Path, options: ReadOptions, *, whole: bool = True) -> RawTable:
+    """The table in a text file or, unless `whole`, in its first lines."""
+    dialect = find_dialect(path, options)
+    head = _rows(dialect.unpadded(dialect.head), dialect.separator)
+    try:
+        layout = find_layout(head, options)
+        if not whole:
+            return from_rows(dict(enumerate(head, 1)), layout, dialect.separator)
+        first_rows = head[layout.start :][:5] if options.decimal != "," else []
+        long = {place for row in first_rows for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
+        table = _body(path, dialect, layout, long)
+    except (InputError, pa.ArrowInvalid):
+        _check_quotes(path, dialect)  # an open quote is the cause of whatever follows it
+        raise
+    if (row := _first_line_break(table)) is not None:
+        _check_quotes(path, dialect)
+        table.notes.append(f"A cell in quotes runs over several lines in {table.where(row)}.")
+    if dialect.encoding == "cp1252" and not options.encoding:
         table.notes.append("The file was read as Windows-1252. If letters look wrong, set `encoding`.")
-    table.separator = text.separator
-    table.bare_na = text.first_lines[0].startswith('"') and _never_quotes_na(text)
     return table
 
 
-def _open(path: Path) -> Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+def _body(path: Path, dialect: Dialect, layout: Layout, long: Container[int]) -> RawTable:
+    """The rows below the header. The columns in `long` become numbers at once, in a third of their text's memory."""
+    if dialect.is_padded:
+        with open_text(path, dialect.encoding) as file:
+            source, encoding = pa.py_buffer(dialect.unpadded(file.read()).encode()), "utf-8"
+    else:
+        source = pa.input_stream(path, "gzip" if path.suffix.lower() == ".gz" else None)
+        encoding = dialect.encoding
+    uneven: Uneven = {}
+    chunks: list[list[pa.Array]] = [[] for _ in layout.names]
+    for batch in _batches(source, dialect.separator, len(chunks), uneven, layout.start, encoding):
+        for place, cells in enumerate(batch.columns):
+            if place in long:
+                with suppress(pa.ArrowInvalid):
+                    cells = as_floats(cells)
+            chunks[place].append(cells)
+    columns = [_joined(column) for column in chunks]
+    del chunks
+    bare_na = {name for name, cells in zip(layout.names, columns, strict=True) if _has_only_bare_na(cells)}
+    columns = [cells.fill_null("NA") if cells.type == pa.string() and cells.null_count else cells for cells in columns]
+    lines = _even_lines(len(columns[0]), uneven, layout.start)
+    table = from_rows(_split(uneven, dialect.separator), layout, dialect.separator, EvenRows(lines, columns))
+    table.bare_na = bare_na if dialect.head.startswith('"') else set()
+    return table
 
 
-def _examine(path: Path, options: ReadOptions) -> _Text:
-    encoding = options.encoding or _detect_encoding(path)
-    with io.TextIOWrapper(_open(path), encoding) as file:
-        lines = list(islice(file, 30))
-        if max(map(len, lines), default=0) < 10_000:  # a few rows of a wide table are enough
-            lines += islice(file, HEAD_ROWS - len(lines))
-    if not any(map(str.strip, lines)):
-        raise InputError("The table is empty.")
-    separator = _named_separator(options.separator) if options.separator else _detect_separator(lines)
-    return _Text(path, encoding, separator, lines)
+def _batches(
+    source: pa.Buffer | pa.NativeFile, separator: str, width: int, uneven: Uneven, skip: int = 0, encoding: str = "utf8"
+) -> Iterator[pa.RecordBatch]:
+    """The rows that have `width` fields, as text, with NA as null unless it is quoted. The others go to `uneven`."""
+
+    def set_aside(row: csv.InvalidRow) -> str:
+        uneven[row.number] = row
+        return "skip"
+
+    names = list(map(str, range(width)))
+    yield from csv.open_csv(
+        source,
+        csv.ReadOptions(
+            use_threads=False,  # with threads, rows have no numbers
+            block_size=BLOCK_BYTES + 500 * width,
+            column_names=names,
+            skip_rows_after_names=skip,
+            encoding=encoding,
+        ),
+        csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=["NA"],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
+    )
 
 
-def _detect_encoding(path: Path) -> str:
-    import chardet
-
-    with _open(path) as file:
-        found = chardet.detect(
-            file.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False
-        )
-    if found["encoding"] is None:
-        raise InputError("It is not text. Save it as CSV, or give it the ending of its format, such as .xlsx.")
-    return found["encoding"]
-
-
-def _detect_separator(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    length = SAMPLE_CHARACTERS // len(lines)
-    sample = "\n".join(line.strip("\n\0")[:length] for line in lines if not line.startswith("# "))
-    dialect = Detector().detect(sample, delimiters=SEPARATORS)
-    if dialect is None:
-        raise InputError("Its separator is not clear. Set `separator`, such as ';', tab or space.")
-    return dialect.delimiter or ","  # one column has none, but the parsers need a character
+def _rows(text: str, separator: str, width: int = 1) -> list[Row]:
+    """The fields of each row of a short text."""
+    uneven: Uneven = {}
+    even: list[Row] = []
+    for batch in _batches(pa.py_buffer(text.encode()), separator, width, uneven):
+        cells = pa.concat_arrays(batch.columns).fill_null("NA").to_pylist()
+        even += (cells[row :: len(batch)] for row in range(len(batch)))
+    rows = dict(zip(_even_lines(len(even), uneven).tolist(), even, strict=True)) | _split(uneven, separator)
+    return [rows[line] for line in sorted(rows)]
 
 
-def _named_separator(setting: str) -> str:
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(setting, setting)
-    if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise InputError(f"`separator` must be one character, 'tab' or 'space', not '{separator}'.")
-    return separator
+def _split(uneven: Uneven, separator: str) -> dict[int, Row]:
+    """The fields of the rows that were set aside. Arrow takes one width at a time."""
+    by_width: dict[int, list[int]] = {}
+    for line, row in uneven.items():
+        by_width.setdefault(row.actual_columns, []).append(line)
+    rows: dict[int, Row] = {}
+    for width, lines in by_width.items():
+        text = "\n".join(uneven[line].text for line in lines)
+        rows.update(zip(lines, _rows(text, separator, width), strict=True))
+    return rows
 
 
-def _never_quotes_na(text: _Text) -> bool:
-    with _open(text.path) as file:
-        return b'"NA"' not in file.read(SAMPLE_BYTES).replace(b"\0", b"")
+def _even_lines(count: int, uneven: Mapping[int, object], skipped: int = 0) -> np.ndarray:
+    first = skipped + 1
+    return np.delete(np.arange(first, first + count + len(uneven)), [line - first for line in uneven])
 
 
-def _regular_columns(text: _Text, layout: Layout, head: list[list[str]]) -> list[pa.ChunkedArray]:
-    """The columns of a file whose every line is one row with all its fields, and none for any other file."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    from pyarrow import csv as arrow_csv
+def _joined(chunks: list[pa.Array]) -> pa.ChunkedArray:
+    """One column: numbers if all its chunks are, and otherwise text."""
+    if chunks and all(chunk.type == pa.float64() for chunk in chunks):
+        return pa.chunked_array(chunks)
+    return pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks], pa.string())
 
-    def read(numeric: set[int]) -> pa.Table:
-        types = {name: pa.float64() if i in numeric else pa.string() for i, name in enumerate(layout.names)}
-        return arrow_csv.read_csv(
-            pa.input_stream(text.path, "gzip" if text.path.suffix.lower() == ".gz" else None),
-            arrow_csv.ReadOptions(
-                column_names=layout.names,
-                skip_rows=layout.start,
-                block_size=2**20 + 500 * len(types),
-                encoding="utf8" if text.encoding in ("ascii", "utf-8-sig") else text.encoding,
-            ),
-            arrow_csv.ParseOptions(delimiter=text.separator, newlines_in_values=True, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=types, null_values=list(GAPS)),
-        )
 
-    if any("\n" in cell for row in head[: layout.start] for cell in row):
-        return []  # Arrow skips lines, not rows
-    # Long decimals are measurements. Parsed at once, they take a third of the memory of their text.
-    first_rows = head[layout.start :][:5]
-    long = {place for row in first_rows for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
-    for numeric in (long, set()) if long else (long,):
-        try:
-            columns = read(numeric).columns
-        except pa.ArrowInvalid:
-            continue
-        chunks = [chunk for column in columns if column.type == pa.string() for chunk in column.chunks]
-        texts = pa.chunked_array(chunks, pa.string())
-        # Arrow takes a quote after a space for text, and reads on past a quote that is not closed.
-        is_doubtful = pc.or_(pc.starts_with(texts, ' "'), pc.match_substring(texts, "\n"))
-        return [] if pc.any(is_doubtful).as_py() else columns
-    return []
+def _has_only_bare_na(cells: pa.ChunkedArray) -> bool:
+    return cells.type == pa.string() and cells.null_count > 0 and pc.index(cells, "NA").as_py() < 0
+
+
+def _first_line_break(table: RawTable) -> int | None:
+    """The first row that has a line break within a cell."""
+    chunks = [chunk for cells in table.columns.values() if cells.type == pa.string() for chunk in cells.chunks]
+    texts = pa.chunked_array(chunks, pa.string())
+    breaks = pc.indices_nonzero(pc.or_(pc.match_substring(texts, "\n"), pc.match_substring(texts, "\r")))
+    return int(np.min(breaks.to_numpy() % len(table))) if len(breaks) else None
+
+
+def _check_quotes(path: Path, dialect: Dialect) -> None:
+    """Refuse a quote that runs past its line and is not closed at the end of a field. Arrow would read on."""
+    with open_text(path, dialect.encoding) as file:
+        text = dialect.unpadded(file.read())
+    separator = re.escape(dialect.separator)
+    closed = f'{QUOTED}(?= *(?:{separator}|$))|"[^"\n]*"'
+    for field in re.finditer(f'(?m)(?<![^\n{separator}])(?:{closed}|(?P<open>"))', text):
+        if field["open"]:
+            line = text.count("\n", 0, field.start()) + 1
+            raise InputError(f'Line {line} opens a quote (") that it does not close. Mend the line.')

@@ -1,14 +1,12 @@
-"""Columns of labels: groups, blocks and IDs."""
+"""Columns of labels: groups, blocks, categories and IDs."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from mvflow.errors import InputError
@@ -20,58 +18,63 @@ from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import GAPS
 
+MAX_LEVELS = 1_000
 WORDS_FOR_GAPS = {"NA", "na", "N/A", "n/a", "NULL", "null", "NAN", "nan"}  # each is somebody's label too
 ANOTHER_GROUP = "Set `group` to a column of labels, or cut this one into a few classes first."
 BY_COLUMN = "To say which columns a code is for, give `missing` by column, as in {mass: [0]}."
 SUBTOTAL = re.compile("(?i)(?:sub)?total|mean|(.+) (?:total|average|mean)")  # spreadsheets write "setosa Total"
 WHOLE = re.compile("-?[0-9]+")
+# pandas writes 1 as 1.0 beside a gap. Three zeros may be thousands, as in 1,000.
+WHOLE_WITH_ZEROS = re.compile("(-?[0-9]+)(?:[.,](?:0{1,2}|0{4,}))?")
 NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
-
-
-def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column's cells as text, empty at gaps. Programs that store every number as a float hold 7 as 7.0."""
-    if pa.types.is_floating(cells.type):
-        with suppress(pa.ArrowInvalid):  # raised for a fraction
-            cells = cells.cast(pa.int64())
-    return cells.cast(pa.string()).fill_null("")
 
 
 def row_index(table: RawTable, id_column: str | None) -> pd.Index:
     """The user's IDs, or the row numbers. A row with no ID is called by its number."""
     if id_column is None:
         return pd.RangeIndex(1, len(table) + 1, name="row")
-    ids = as_text(table.columns[id_column]).to_pandas()
+    ids = table.text(id_column).to_pandas()
     if (blank := ids == "").any():
         ids[blank] = [f"row {row + 1}" for row in np.flatnonzero(blank)]
     return pd.Index(ids, name=id_column)
+
+
+def whole_label(label: str) -> str:
+    """1 for 1.0, and any other label as it is."""
+    found = WHOLE_WITH_ZEROS.fullmatch(label)
+    return found[1] if found else label
 
 
 def read_labels(
     table: RawTable, name: str, missing: Missing, label_case: str | None
 ) -> tuple[pd.Categorical, list[str]]:
     """A column's labels, NaN where a row has none, and a note on each doubtful one."""
-    encoded = as_text(table.columns[name]).combine_chunks().dictionary_encode()
+    encoded = table.codes(name).combine_chunks().dictionary_encode()
     codes = encoded.indices.to_numpy()
     spellings = [tidy(label) for label in encoded.dictionary.to_pylist()]
     listed = codes_in(table, name, missing)
     plain = set(spellings) - GAPS - set(listed or [])
-    if all(re.fullmatch(r"-?[0-9]+([.,]0+)?", label) for label in plain):  # pandas writes 1.0 beside a gap
-        spellings = [re.sub("[.,].*", "", label) if label in plain else label for label in spellings]
+    if all(map(WHOLE_WITH_ZEROS.fullmatch, plain)):
+        spellings = [whole_label(label) if label in plain else label for label in spellings]
     counts: Counter[str] = Counter()
     for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
         counts[spelling] += count
 
-    gaps, notes = _gaps(table, name, counts, listed)
+    if table.kinds.get(name) == "category":  # the file's own gaps are empty, so NA is one of its levels
+        gaps, notes = {"", *(listed or [])}, []
+    else:
+        gaps, notes = _gaps(table, name, counts, listed)
     if not isinstance(missing, Mapping):
-        code_of = {label: code for code, label in table.value_labels.get(name, {}).items()}
-        others = {code_of.get(label, label) for label in counts.keys() - gaps}
+        others = counts.keys() - gaps
         for code in listed or []:
-            if code in counts and _is_among_labels(code_of.get(code, code), others):
+            if code in counts and code in map(str, missing or []) and _is_among_labels(code, others):
                 gaps.discard(code)
                 notes.append(f"In column '{name}', '{code}' was taken for a label in spite of `missing`. {BY_COLUMN}")
-    meaning = {spelling: spelling for spelling in counts if spelling not in gaps}
+    value_labels = table.value_labels.get(name, {})
+    meaning = {code: value_labels.get(code, code) for code, _ in counts.most_common() if code not in gaps}
     if label_case != "keep":
-        meaning |= _case_variants(name, [label for label, _ in counts.most_common() if label in meaning], label_case)
+        merged = _case_variants(name, list(dict.fromkeys(meaning.values())), label_case)
+        meaning = {code: merged.get(label, label) for code, label in meaning.items()}
     labels = sorted_labels(set(meaning.values()))
     places = {label: place for place, label in enumerate(labels)}
     recode = np.array([places.get(meaning.get(spelling), -1) for spelling in spellings])
@@ -90,7 +93,8 @@ def read_groups(
         raise InputError(f"The group column '{name}' has no labels. Set `group` to another column.")
     if len(sizes) > MAX_GROUPS:
         raise _too_many(name, len(sizes))
-    if len(sizes) > 2 and (doubtful := groups.categories.intersection(codes_in(table, name, missing) or [])).size:
+    coded = [table.value_labels.get(name, {}).get(code, code) for code in codes_in(table, name, missing) or []]
+    if len(sizes) > 2 and (doubtful := groups.categories.intersection(coded)).size:
         raise InputError(f"In the group column '{name}', {quoted(doubtful)} could be a group or a gap. {BY_COLUMN}")
     for label, size in zip(groups.categories, sizes, strict=True):
         found = SUBTOTAL.fullmatch(label)
@@ -111,6 +115,19 @@ def read_groups(
     if len(sizes) > 5 and np.median(sizes) == 1:
         raise InputError(f"{has}, so it looks like an ID. Set `group` to a column whose labels repeat.")
     return groups, notes
+
+
+def read_category(
+    table: RawTable, name: str, missing: Missing, label_case: str | None
+) -> tuple[pd.Categorical, list[str]]:
+    """As `read_labels`, but refuse a column whose values hardly repeat."""
+    count = pc.count_distinct(table.columns[name]).as_py()
+    if count > MAX_LEVELS or count > max(0.9 * len(table), 10):
+        raise InputError(
+            f"Column '{name}' has {count:,} different values in {len(table):,} rows, too many for a category, which "
+            f"takes up to {MAX_LEVELS:,} that repeat. It may be an ID or a measurement. Take it out of the setting."
+        )
+    return read_labels(table, name, missing, label_case)
 
 
 def _too_many(name: str, count: int) -> InputError:
@@ -139,7 +156,7 @@ def _gaps(table: RawTable, name: str, counts: Counter[str], missing: list[str] |
         among_codes = all(len(label) <= 5 and label.isupper() for label in others)
         is_rare = 4 * counts[word] < min((counts[label] for label in others), default=0)
         has = f"Column '{name}' has '{word}' in {counts[word]:,} of its rows."
-        if missing != [] and ((table.bare_na and word == "NA") or (is_rare and not among_codes)):
+        if missing != [] and ((name in table.bare_na and word == "NA") or (is_rare and not among_codes)):
             gaps.add(word)
             notes.append(f"{has} It was taken for a missing label. If it is a label, set `missing: []`.")
         else:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.tables.columns import tidy
-from mvflow.tables.raw import checked_names
+from mvflow.tables.raw import ReadOptions, checked_names
 from mvflow.tables.spelling import GAPS, NUMBER_LIKE
 
 HEAD_ROWS = 200
@@ -30,12 +30,16 @@ class Layout:
     names: list[str]
     start: int  # rows above the first data row
     notes: list[str]
+    has_names: bool
+    units: list[list[str]]  # the rows between the names and the data
 
 
-def find_layout(rows: Sequence[Row], header: int | None = None) -> Layout:
-    """`header` is the line of the names, or 0 for none. Without it, names are words above numbers."""
-    head = _Head(rows)
+def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
+    """Unless `header` says otherwise, names are words above numbers. Cases in columns have their IDs on top."""
+    head, header = _Head(rows), options.header
     notes = []
+    if header is None and options.layout == "columns":
+        header = head.full[0] + 1
     if header is None and not (header := head.header_line()):
         notes.append("No column names were found, so they are V1, V2 and so on. Set `header` if there are some.")
     if not header:
@@ -45,7 +49,7 @@ def find_layout(rows: Sequence[Row], header: int | None = None) -> Layout:
         raise InputError(f"`header` is {header}, but that line is empty.")
     else:
         start = header
-        while head.is_units(start) and start < header + HEADER_ROWS - 1:
+        while options.layout == "rows" and head.is_units(start) and start < header + HEADER_ROWS - 1:
             start += 1
         names = _names(rows[header - 1], [rows[i] for i in head.full if i >= start], head.width)
         if header - 2 in head.full:  # of two rows of names, a column of labels often has only the upper
@@ -54,7 +58,8 @@ def find_layout(rows: Sequence[Row], header: int | None = None) -> Layout:
                     names[place] = upper
     if skipped := [line for line in range(1, start + 1) if line != header and any(head.rows[line - 1])]:
         notes.append(skipped_note(skipped, head.rows[skipped[0] - 1], "above the data"))
-    return Layout(checked_names(names), start, notes)
+    units = head.rows[header:start] if header else []
+    return Layout(checked_names(names, options.layout), start, notes, bool(header), units)
 
 
 def _names(header: Row, body: Sequence[Row], width: int) -> list[str]:
@@ -121,12 +126,12 @@ class _Head:
         first = self.full[0]
         if not self.numeric:
             return first + 1
-        data = [i for i in self.full if not self._has_names(i)]
+        data = [i for i in self.full if not self._has_names(i) and not self._numbers_the_columns(i)]
         # Details of an export, such as "Rows, 150", can look like a narrow data row, but not like three.
         regular = [i for i in data if len(self.rows[i]) == min(self.width, HEAD_COLUMNS)]
         ends = (i for i in regular if sum(map(bool, self.rows[i])) > 2 or (i + 1 in data and i + 2 in data))
         end = next(ends, data[-1] if data else len(self.rows))
-        if candidates := [i for i in self.full if i < end and i not in data]:
+        if candidates := [i for i in self.full if i < end and self._has_names(i)]:
             return max(candidates, key=lambda i: self._fitness(i, end)) + 1
         if self._numbers_are_names(first):
             return first + 1
@@ -137,6 +142,13 @@ class _Head:
         if above[0].startswith("#"):
             return first if sum(cell != "#" for cell in above) == min(self.width, HEAD_COLUMNS) else 0
         return 0 if len(above) == self.width and not any(above[1:]) else first
+
+    def _numbers_the_columns(self, i: int) -> bool:
+        """Whether a row only counts the columns, above the row of their names."""
+        cells = [cell for cell in self.rows[i] if cell]
+        if i + 1 not in self.full or not self._has_names(i + 1) or not all(map(str.isdecimal, cells)):
+            return False
+        return {int(later) - int(earlier) for earlier, later in pairwise(cells)} == {1}
 
     def _fitness(self, i: int, end: int) -> tuple[int, ...]:
         """Names fit the columns, are no case's labels, leave no numbers unnamed, differ, and adjoin the data."""
@@ -201,9 +213,11 @@ class _Head:
         steps = {later - earlier for earlier, later in pairwise(first)}
         is_series = bool(steps) and (min(steps) > 0 or max(steps) < 0)
         are_years = _are_whole(first) and min(first) >= 1900 and max(first) <= 2100
-        if is_series and (over_labels or are_years or (len(first) > 2 and (is_odd or steps == {1}))):
+        is_count = len(first) > 2 and steps == {1}  # as likely a case as names, but for pandas' 0, 1, 2 over fractions
+        are_names = (first[0] != 1 and (only_whole or is_odd)) if is_count else (len(first) > 2 and is_odd)
+        if is_series and (over_labels or are_years or are_names):
             return True
-        if is_odd or (only_whole and len(first) > 1):
+        if is_odd or is_count or (only_whole and len(first) > 1):
             raise InputError(
                 f"Line {i + 1} ({quoted(row, 4)}) could be the column names or the first case. "
                 f"Set `header: {i + 1}` for names, or `header: 0` for none."

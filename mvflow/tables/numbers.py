@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.stats.core.data import LARGEST_VALUE
-from mvflow.tables.missing import Missing, codes_in
+from mvflow.tables.missing import Missing, by_column, codes_in
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
+from mvflow.tables.value_labels import check_labelled_codes
 
 SAMPLE_ROWS = 2_000
 CODED_VALUE = "(?i)[-+]?([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?|inf)"
+TRUTH_WORDS = ["false", "true", "no", "yes", "n", "y"]
 EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,234 and 1.234
 
 
@@ -85,29 +87,34 @@ class NumberReader:
                 f"{value.replace(',', '.')} or {re.sub('[.,]', '', value)}. Set `decimal` to '.' or ',', "
                 "whichever is the file's decimal mark, or save the numbers with no thousands separator."
             )
+        if (truth := self.truth(name, numbers)) is not None:
+            return truth
+        if name in self.table.value_labels and name not in by_column(self.missing):
+            check_labelled_codes(self.table, name, numbers.values)
         if not len(numbers.strays):
             return numbers.values
-        if not numbers.count and cells.type == pa.string():
-            truth = pc.index_in(pc.utf8_lower(cells), pa.array(["false", "true", "no", "yes", "n", "y"]))
-            if len(truth) - truth.null_count == len(numbers.strays):
-                return truth.cast(pa.float64()).to_numpy() % 2
         row = int(numbers.strays[0])
         value = str(cells[row].as_py())[:60]
-        if value in self.table.value_labels.get(name, {}).values():
-            raise InputError(
-                f"Column '{name}' has the value label '{value}' in {self.table.where(row)}. If it marks a gap, list it "
-                "under `missing`. If its code is a rating, save the column without labels. Or `exclude` the column."
-            )
         if not numbers.count and not re.fullmatch(NUMBER_LIKE, value):
             raise InputError(
-                f"Column '{name}' is text, such as '{value}' in {self.table.where(row)}, and variables must be "
-                "numbers. Code it as numbers, or leave it out."
+                f"Column '{name}' is text, such as '{value}' in {self.table.where(row)}, where numbers are "
+                "needed. Code it as numbers, or leave it out."
             )
         others = f" Nor are {len(numbers.strays) - 1:,} more." if len(numbers.strays) > 1 else ""
+        with_mark = f" with the decimal mark '{self.decimal}'" if self.decimal else ""
         raise InputError(
-            f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number."
+            f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number{with_mark}."
             f"{others} Correct it, list it under `missing` if it marks a gap, or `exclude` the column."
         )
+
+    def truth(self, name: str, numbers: Numbers) -> np.ndarray | None:
+        """A column of true and false, or yes and no, as 1 and 0. None for any other."""
+        if name not in self.table.value_labels and (numbers.count or not len(numbers.strays)):
+            return None
+        is_filled = ~np.isnan(numbers.values)
+        is_filled[numbers.strays] = True
+        places = pc.index_in(pc.utf8_lower(self.table.text(name)), pa.array(TRUTH_WORDS)).cast(pa.float64()).to_numpy()
+        return None if np.isnan(places[is_filled]).any() else np.where(is_filled, places % 2, np.nan)
 
     def _parse(self, name: str, cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str, int | None]:
         if self._points_are_decimal:
@@ -123,13 +130,13 @@ class NumberReader:
 
     def _mark(self, name: str, cells: pa.ChunkedArray) -> tuple[str, int | None]:
         """The column's decimal mark, and a row that it leaves undecided."""
+        if self.decimal:
+            return self.decimal, None
         votes = _votes(cells)
         own = max(votes, key=votes.__getitem__)
         row = pc.index(pc.match_substring_regex(cells, EITHER_MARK), True).as_py()
         if row < 0:
             return own, None
-        if self.decimal:
-            return self.decimal, None
         value = cells[row].as_py()
         if "." in value and self._points_are_decimal:
             return ".", None
@@ -156,6 +163,11 @@ class NumberReader:
         if self.decimal:
             return self.decimal == "."
         return self._table_marks == ["."] if self.table.separator == ";" else "," not in self._table_marks
+
+
+def as_floats(cells: pa.Array) -> pa.Array:
+    """Text that is all plain numbers and gaps, as numbers. Any other raises ArrowInvalid."""
+    return _without_gaps(cells, []).cast(pa.float64())
 
 
 def _without_gaps(cells: pa.ChunkedArray, codes: list[str]) -> pa.ChunkedArray:

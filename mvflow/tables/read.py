@@ -1,42 +1,55 @@
 """The one way in for a user's table, whatever its format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
-from mvflow.tables.delimited import delimited_names, read_delimited
-from mvflow.tables.formats import read_parquet, read_rds, read_sheet, read_statistical
+from mvflow.tables.delimited import read_delimited
+from mvflow.tables.r_files import read_r
 from mvflow.tables.raw import RawTable, ReadOptions
+from mvflow.tables.sheets import read_sheet
+from mvflow.tables.transpose import transposed
+from mvflow.tables.typed import STATISTICAL, read_arff, read_parquet, read_statistical
 
 # A file with any other ending is delimited text.
 READERS: dict[str, Callable[[Path, ReadOptions], RawTable]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_sheet),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
-    **dict.fromkeys([".sas7bdat", ".xpt", ".dta", ".sav", ".zsav"], read_statistical),
-    ".rds": read_rds,
+    **dict.fromkeys(STATISTICAL, read_statistical),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], read_r),
+    ".arff": read_arff,
 }
-NOT_READ = {".json", ".jsonl", ".html", ".xml", ".pdf", ".docx", ".numbers", ".zip", ".rdata", ".rda", ".mat"}
+NOT_READ = {".json", ".jsonl", ".html", ".xml", ".pdf", ".docx", ".numbers", ".zip", ".mat"}
 
 
-def read_table(path: str | Path, **options: Any) -> RawTable:
-    """The rows and named columns of a file. `options` are the fields of `ReadOptions`."""
-    path, chosen = Path(path), ReadOptions(**options)
+def read_table(path: str | Path, options: ReadOptions | None = None) -> RawTable:
+    """The cases and named columns of a file."""
+    path, options = Path(path), options or ReadOptions()
     with _reading(path):
-        table = READERS.get(path.suffix.lower(), read_delimited)(path, chosen)
+        table = READERS.get(path.suffix.lower(), read_delimited)(path, options)
         if not len(table):
             raise InputError("It has column names but no rows.")
+        return transposed(table) if options.layout == "columns" else table
+
+
+def read_samples(path: str | Path, settings: Mapping[str, Any]) -> RawTable:
+    """The samples sheet of an analysis with these settings."""
+    return read_table(path, ReadOptions.of(settings.get("samples_reading") or {}))
+
+
+def preview(path: str | Path, settings: Mapping[str, Any], samples: str | Path | None = None) -> RawTable:
+    """Enough of a table to `find` its columns and those of its samples sheet. Of plain text, the start is enough."""
+    path, options = Path(path), ReadOptions.of(settings)
+    if path.suffix.lower() in READERS or options.layout == "columns":
+        table = read_table(path, options)
+    else:
+        with _reading(path):
+            table = read_delimited(path, options, whole=False)
+    if samples is not None:
+        table.columns = table.columns | read_samples(samples, settings).columns
     return table
-
-
-def column_names(path: str | Path, **options: Any) -> list[str]:
-    """The names that `read_table` gives. Of a text file only the start is read."""
-    path, chosen = Path(path), ReadOptions(**options)
-    if path.suffix.lower() in READERS:
-        return list(read_table(path, **options).columns)
-    with _reading(path):
-        return delimited_names(path, chosen)
 
 
 @contextmanager
@@ -60,3 +73,7 @@ def _reading(path: Path) -> Iterator[None]:
             f"Cannot read '{path.name}': {error}. Check that the file is whole and that its ending "
             "matches its format, or save it as CSV."
         ) from error
+
+
+def column_names(path: str | Path, **options: Any) -> list[str]:
+    return list(preview(path, options).columns)

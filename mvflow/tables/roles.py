@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mvflow.tables.labels import as_text
 from mvflow.tables.numbers import SAMPLE_ROWS, NumberReader, Numbers
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
 from mvflow.tables.spelling import NUMBER_LIKE
@@ -30,7 +29,7 @@ DATE = "[0-9][-/.]([0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2}|[0-9]{2}[A-Za-z]{3}[0-9]
 
 @dataclass(frozen=True)
 class Role:
-    role: str  # variable, group, id, block, identifier, constant, text, date, empty or excluded
+    role: str  # variable, category, group, id, block, identifier, constant, text, date, empty or excluded
     reason: str
     doubt: str = ""  # what the user should check, as a sentence about the column
     is_set: bool = False  # by a setting, not inferred
@@ -41,11 +40,25 @@ ROW_NAMES = Role("identifier", "row labels")
 COUNTER = Role("identifier", "numbers the rows")
 SUBJECTS = Role("identifier", "numbers the subjects of each group")
 PADDED = Role("identifier", "codes with leading zeros")
+UNNAMED_ID = Role("identifier", "long whole numbers, taken for an identifier")
 TEXT = Role("text", "text")
+LEVELS = Role("text", "categories")
+TEXT_NUMBERS = Role(
+    "text", "numbers stored as text", "is not used: the file stores it as text. `variables` can list it."
+)
+ITEM = Role("variable", "codes of a rating scale")
 DATES = Role("date", "dates or times")
 TRUTH = Role("text", "yes or no")
 EMPTY = Role("empty", "no values")
-OVERRIDABLE = (NAMED_ID, COUNTER, SUBJECTS, PADDED, TRUTH)  # these can be read as numbers, if listed in `variables`
+DECLARED: dict[str | None, Role] = {"category": LEVELS, "rating": LEVELS, "item": ITEM, "date": DATES}
+OVERRIDABLE = (
+    NAMED_ID,
+    UNNAMED_ID,
+    COUNTER,
+    SUBJECTS,
+    PADDED,
+    TRUTH,
+)  # these can be read as numbers, if listed in `variables`
 
 
 def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
@@ -53,11 +66,24 @@ def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
     numbers = reader.read(name)
     if not numbers.count and not len(numbers.strays):
         return EMPTY, numbers
-    if name in reader.table.categories and not ID_NAME.fullmatch(_words(name)):
-        return Role("text", "categories"), numbers
-    cells = reader.table.columns[name]
-    role = _role_by_name(name, numbers) or _text_role(cells, numbers) or _number_role(reader.table, name, numbers)
-    return role, numbers
+    table, kind = reader.table, reader.table.kinds.get(name)
+    if kind in DECLARED and name not in ROW_LABEL_NAMES and not ID_NAME.fullmatch(_words(name)):
+        return DECLARED[kind], numbers
+    role = (
+        _role_by_name(name, numbers) or _text_role(table.columns[name], numbers) or _number_role(table, name, numbers)
+    )
+    return TEXT_NUMBERS if kind == "text" and role.role == "variable" else role, numbers
+
+
+def holds_levels(reader: NumberReader, name: str, numbers: Numbers) -> bool:
+    """Whether a column that is listed in `variables` is a category. Numbers, ratings, and yes and no are not."""
+    table = reader.table
+    if name in table.value_labels:
+        is_text = table.kinds.get(name) in ("category", "text")
+    else:
+        role = _text_role(table.columns[name], numbers)
+        is_text = role == TEXT or (table.kinds.get(name) == "category" and len(numbers.strays) > 0)
+    return is_text and reader.truth(name, numbers) is None
 
 
 def numbers_subjects(values: np.ndarray, groups: np.ndarray, coded: list[float]) -> bool:
@@ -86,7 +112,8 @@ def choose_id(table: RawTable, roles: dict[str, Role]) -> str | None:
     ranked = [
         *having(NAMED_ID),
         *having(PADDED),
-        *(name for name in having(ROW_NAMES) if not _counts_from_one(table.columns[name])),
+        *having(UNNAMED_ID),
+        *(name for name in having(ROW_NAMES) if not _counts_from_one(table.codes(name))),
         *(name for name in list(roles)[:2] if roles[name] == TEXT),
         *having(COUNTER),
     ]
@@ -108,7 +135,9 @@ def _role_by_name(name: str, numbers: Numbers) -> Role | None:
         return ROW_NAMES
     if name.startswith(UNNAMED):
         return Role("excluded", "no name", "is not used. If it is a variable, give it a name." if numbers.count else "")
-    if ID_NAME.fullmatch(words) or (COUNTER_NAME.fullmatch(words) and _could_number_cases(numbers)):
+    if ID_NAME.fullmatch(words) and (len(numbers.strays) > numbers.count or _is_whole(numbers.values)):
+        return NAMED_ID  # but ID_mm, with fractions, is an inner diameter
+    if COUNTER_NAME.fullmatch(words) and _could_number_cases(numbers):
         return NAMED_ID
     return DATES if DATE_NAME.fullmatch(words) else None
 
@@ -145,6 +174,8 @@ def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
     if _is_padded(table.columns[name]):
         return PADDED
     is_first = name == next(column for column in table.columns if column.casefold() not in ROW_LABEL_NAMES)
+    if is_first and not table.has_names and _could_be_ids(values):
+        return UNNAMED_ID
     if is_first and len(rows) > 0.9 * len(table) and _is_whole(values) and np.all(np.diff(np.sort(values)) > 0):
         is_count = np.all(np.diff(values) > 0) or (values.min() >= 0 and values.max() < 2 * len(values))
         # R's read.csv gives the row labels of write.csv the name X.
@@ -154,7 +185,16 @@ def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
         if is_count and len(values) > MANY_ROWS:
             doubt = "is used as a variable, but its whole numbers look like a row count. If it is an ID, set `id`."
             return Role("variable", "numbers", doubt)
+    if ID_NAME.fullmatch(_words(name)):
+        return Role("variable", "numbers", "is used as a variable, since it has fractions. If it is an ID, set `id`.")
     return Role("variable", f"numbers in {numbers.unit}" if numbers.unit else "numbers")
+
+
+def _could_be_ids(values: np.ndarray) -> bool:
+    """Long whole numbers that hardly repeat, and are not rounded as prices and populations often are."""
+    if not len(values) or not _is_whole(values) or values.min() < 0 or np.median(values) < 10_000:
+        return False
+    return len(np.unique(values)) > 0.9 * len(values) and np.mean(values % 10 == 0) < 0.5
 
 
 def _could_number_cases(numbers: Numbers) -> bool:
@@ -167,7 +207,7 @@ def _is_whole(values: np.ndarray) -> bool:
 
 
 def _counts_from_one(cells: pa.ChunkedArray) -> bool:
-    return as_text(cells).equals(as_text(pa.chunked_array([np.arange(1, len(cells) + 1)])))
+    return cells.equals(pa.chunked_array([np.arange(1, len(cells) + 1)]).cast(pa.string()))
 
 
 def _is_padded(cells: pa.ChunkedArray) -> bool:

@@ -1,11 +1,15 @@
 """How numbers and gaps are spelled. These patterns suit both Python's and Arrow's regular expressions."""
 
+import re
+
 # Codes that programs write for a gap. People's marks, such as ? and -, can mean other things.
 GAPS = frozenset(
     ["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None", "\\N"]
     + [".", "._", "#NULL!"]
     + [f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"]  # Stata and SAS
 )
+
+CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 
 THOUSANDS = {".": "[, '’]", ",": "[. '’]"}  # by decimal mark
 CURRENCY = "[$€£¥₹]"
@@ -22,3 +26,8 @@ def number_pattern(decimal: str) -> str:
     thousands = THOUSANDS[decimal]
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{2}})*{thousands}[0-9]{{3}})+)"
     return f"^[-+]?(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?$"
+
+
+def inert(text: str) -> str:
+    """Text that cannot steer a terminal: each control character but tab and line break is spelled out, as \\x1b."""
+    return re.sub(f"{CONTROL}|\r", lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))

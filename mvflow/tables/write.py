@@ -1,5 +1,6 @@
-"""Result tables as CSV: full precision, and no text that a spreadsheet would evaluate."""
+"""Result tables as CSV: full precision, and no text that a spreadsheet would evaluate or a terminal obey."""
 
+from collections.abc import Hashable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from mvflow.stats.core.blocks import in_threads, spans
+from mvflow.tables.spelling import CONTROL, inert
 
 FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
 SIGNED_NUMBER = r"^[-+][0-9]*[.]?[0-9]+([eE][-+]?[0-9]+)?$"
@@ -20,6 +22,7 @@ def write_csv(frame: pd.DataFrame, path: str | Path | BinaryIO) -> None:
     """A named index becomes the first columns, and an unnamed one is left out. Gaps are empty."""
     index = frame.index
     levels = [(name, index.get_level_values(i)) for i, name in enumerate(index.names) if name is not None]
+    levels = [(_unlike(name, frame.columns), level) for name, level in levels]
     named = [*levels, *frame.items()]
     names = _inert(pa.array([_text(name, " ") for name, _ in named], pa.string())).to_pylist()
     table = pa.table([_cells(column) for _, column in named], names)
@@ -33,6 +36,13 @@ def write_csv(frame: pd.DataFrame, path: str | Path | BinaryIO) -> None:
     with open(path, "wb") if isinstance(path, str | Path) else nullcontext(path) as file:
         for start in range(0, len(blocks), BLOCKS_IN_MEMORY):
             file.writelines(in_threads(as_csv, blocks[start : start + BLOCKS_IN_MEMORY]))
+
+
+def _unlike(name: Hashable, taken: pd.Index) -> Hashable:
+    """A name for the user's ID column that no column of results has."""
+    while name in taken:
+        name = f"{name}_id"
+    return name
 
 
 def _cells(column: pd.Series | pd.Index) -> pa.Array:
@@ -54,4 +64,8 @@ def _text(cell: object, joint: str) -> str:
 def _inert(texts: pa.Array) -> pa.Array:
     """An apostrophe before anything that could be a formula makes a spreadsheet show it as text."""
     live = pc.and_not(pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, SIGNED_NUMBER))
-    return pc.if_else(live, pc.utf8_replace_slice(texts, 0, 0, "'"), texts) if pc.any(live).as_py() else texts
+    if pc.any(live).as_py():
+        texts = pc.if_else(live, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
+    if pc.any(pc.match_substring_regex(texts, CONTROL)).as_py():
+        texts = pa.array([text and inert(text) for text in texts.to_pylist()], pa.string())
+    return texts

@@ -46,9 +46,10 @@ def run(tmp_path, saved):
     """Run the clean stage on anything that `saved` takes."""
     runs = count()
 
-    def run(content, **settings):
+    def run(content, samples=None, **settings):
         out = Results("clean", tmp_path / f"clean{next(runs)}")
-        clean.run({"data": saved(content)}, settings, out)
+        sheet = {} if samples is None else {"samples": saved(samples, "samples.csv")}
+        clean.run({"data": saved(content), **sheet}, settings, out)
         out.close()
         record = read_record(out.folder)
         notes = "\n".join(note["message"] for note in record["notes"])

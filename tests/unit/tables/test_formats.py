@@ -5,7 +5,7 @@ import pyreadstat
 import pytest
 
 from mvflow import InputError
-from mvflow.tables.read import column_names, read_table
+from mvflow.tables.read import preview, read_table
 from tests.datasets import from_r, load, require_r
 
 WRITERS = {
@@ -25,7 +25,7 @@ def test_each_format_gives_the_same_table(assert_reads_as, tmp_path, table, suff
     result = assert_reads_as(path, table)
     assert result.table.x.index[:2].tolist() == ["0", "7"]
     assert result.roles["seen"] == "date"
-    assert column_names(path) == list(result.roles)
+    assert list(preview(path, {}).columns) == list(result.roles)
 
 
 @pytest.mark.parametrize("suffix", [*WRITERS, "rds", "sas7bdat", "csv.gz"])

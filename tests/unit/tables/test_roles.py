@@ -144,7 +144,7 @@ def test_a_column_is_found_by_its_exact_name_or_in_another_case():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"variables": ["kind"]}, "is text, such as 'café' in row 1"),
+        ({"group": "kind", "categories": ["kind"]}, "cannot be among the `categories`"),
         ({"group": "kind", "variables": ["kind"]}, "cannot be among the `variables`"),
         ({"group": "kind", "block": "kind"}, "cannot be the `id` or the `block`"),
         ({"exclude": VARIABLES}, "No column is a numeric variable"),

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from mvflow import InputError
-from mvflow.tables.read import column_names, read_table
+from mvflow.tables.read import preview, read_table
 
 DIALECTS = {
     "commas": {},
@@ -50,7 +50,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(assert_reads_as, saved,
     path = saved("\n".join(lines))
     result = assert_reads_as(path, table)
     assert result.table.x.index.tolist() == list(range(1, 9))
-    assert column_names(path) == list(result.roles)
+    assert list(preview(path, {}).columns) == list(result.roles)
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -202,9 +202,9 @@ def test_a_short_row_lacks_its_last_values(run):
 def test_too_many_columns_are_refused_from_the_header(saved):
     content = ",".join(f"v{i}" for i in range(110_000)) + "\n" + ",".join(["1"] * 110_000)
     with pytest.raises(InputError, match="limit of 100,000 variables"):
-        column_names(saved(content))
+        preview(saved(content), {})
 
 
 def test_a_regular_file_is_not_read_row_by_row(monkeypatch, saved, table):
-    monkeypatch.delattr("mvflow.tables.body.islice")
+    monkeypatch.delattr("mvflow.tables.body._merged")
     assert len(read_table(saved("Birds\n\n" + table.to_csv(sep=";", decimal=",")))) == 8

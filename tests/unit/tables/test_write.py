@@ -33,7 +33,7 @@ def test_only_a_named_index_is_written(tmp_path):
     assert written(frame, tmp_path) == [["a", "b"], ["-1.5", "x, y"], ["", ""]]
     index = pd.MultiIndex.from_tuples([("g", 1), ("h", 2)], names=["a", "row"])
     assert written(frame.set_axis(index), tmp_path)[:2] == [
-        ["a", "row", "a", "b"],
+        ["a_id", "row", "a", "b"],
         ["g", "1", "-1.5", "x, y"],
     ]
 
