@@ -28,8 +28,6 @@ def find_compositions(x: pd.DataFrame) -> list[Composition]:
     found, taken = [], np.zeros(values.shape[1], bool)
     for parts in [*_candidates(values), np.full(len(taken), True)]:
         if parts.sum() > 1 and not taken[parts].any() and _sums_to_constant(values[:, parts]):
-            sums = values[:, parts].sum(axis=1, keepdims=True)
-            parts = parts | (~taken & ((sums + values).var(axis=0) < 0.9 * sums.var() - 1e-12))  # the smallest parts
             taken |= parts
             names = sample.columns[parts].tolist()
             total = float(f"{np.median(values[:, parts].sum(axis=1)):.3g}")
@@ -46,7 +44,7 @@ def _candidates(values: np.ndarray) -> list[np.ndarray]:
     # The small ridge only makes exact sums invertible. No result rests on it.
     precision = np.linalg.inv(np.corrcoef(values, rowvar=False) + 1e-9 * np.eye(count))
     weights = precision / np.diag(precision)[:, None] * spread[:, None] / spread
-    return [np.abs(weights[j] - 1) < 0.4 for j in np.argsort(-spread) if precision[j, j] > 50]
+    return [np.abs(weights[j] - 1) < 0.6 for j in np.argsort(-spread) if precision[j, j] > 50]
 
 
 def _sums_to_constant(parts: np.ndarray) -> bool:

@@ -18,7 +18,7 @@ SAMPLE_BYTES = 32_000_000  # for the encoding
 SAMPLE_CHARACTERS = 60_000  # for the separator
 SEPARATORS = [",", ";", "\t", "|", " "]
 # Tables hold too few letters to tell one legacy code page from another, so the others need the setting.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 QUOTED = '"[^"]*(?:""[^"]*)*"'
 
 
@@ -69,15 +69,11 @@ def _detect_encoding(path: Path) -> str:
 
     with open_bytes(path) as file:
         found = chardet.detect(
-            file.read(SAMPLE_BYTES),
-            max_bytes=SAMPLE_BYTES,
-            include_encodings=ENCODINGS,
-            no_match_encoding="utf-8",
-            compat_names=False,
+            file.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False
         )
     if found["encoding"] is None:
         raise InputError("It is not text. Save it as CSV, or give it the ending of its format, such as .xlsx.")
-    return found["encoding"]
+    return found["encoding"].replace("ascii", "utf-8")  # which holds it
 
 
 def _detect_separator(rows: list[str]) -> str:
