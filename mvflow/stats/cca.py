@@ -1,5 +1,6 @@
 """Canonical correlation analysis, classical and robust."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,15 +9,18 @@ import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
+from mvflow.stats.canonical.correlations import orthonormal, within_correlations
+from mvflow.stats.canonical.relation import RelationTest, relation_test
+from mvflow.stats.canonical.wilks import sequential_tests
 from mvflow.stats.core.axes import axis_names, signs
 from mvflow.stats.core.blocks import column_squares, project, take_rows
-from mvflow.stats.core.data import Data, Table, as_table, check_same_rows, new_rows
+from mvflow.stats.core.data import Data, Table, as_table, check_same_rows, check_whole, new_rows
 from mvflow.stats.core.diagnosis import check_size, singular_rows
-from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.moments import root
 from mvflow.stats.core.result import Result
-from mvflow.stats.core.sample import Labels, Sample, group_rows
-from mvflow.stats.core.scatter import MAX_INFLATION, Singular, is_noise
+from mvflow.stats.core.row_labels import row_labels
+from mvflow.stats.core.sample import EXCERPT_ROWS, Labels, Sample, group_rows
+from mvflow.stats.core.scatter import Singular
 from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
 
 
@@ -34,23 +38,55 @@ class _Block:
         """The correlations of these variables with the variates of a block, which may be this one."""
         return (self.root / np.sqrt(column_squares(self.root))).T @ (other.root @ other.coef[:, :pairs])
 
-    def variates(self, new: Data, pairs: int) -> pd.DataFrame:
-        table = new_rows(new, self.names)
+    def variates(self, table: Table, pairs: int) -> pd.DataFrame:
         return pd.DataFrame(project(table.x, self.mean, self.coef[:, :pairs]), table.index, axis_names("CV", pairs))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CCA(Result):
-    """`x_coef` and `y_coef` are scaled as by R's `cancor`: a variate's sum of squares over the fitted rows is 1."""
+    """The canonical correlations of two blocks of variables.
+
+    Attributes
+    ----------
+    correlations, within_correlations : pandas.Series
+        The latter are about each group's mean, and None without groups.
+    p_value : float or None
+        Of the test that the blocks are unrelated; with groups, unrelated within them. It is Wilks' test for a classical
+        fit. For a robust one it is a permutation test that refits the estimator, run when it is first asked for.
+    test : named tuple or None
+        That test's `p_value`, `correlation`, `permutations` and `description`. None if the rows are too few for it.
+    tests : pandas.DataFrame or None
+        Wilks' tests of each pair and all later ones, which ignore groups and blocks. None for a robust fit.
+    x_coef, y_coef : pandas.DataFrame
+        Scaled as by R's `cancor`: a variate's sum of squares over the fitted rows is 1.
+    standardized, structure, cross_structure, redundancy : pandas.DataFrame
+    variates, groups, support
+        For the rows that `plot()` draws: each block's variates, their groups, and whether they were fitted.
+    rows : int
+        How many rows were fitted.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> fit = mvflow.cca(x[["bill_len", "bill_dep"]], x[["flipper_len", "body_mass"]], groups=species)
+    >>> round(fit.test.correlation, 2), fit.p_value < 0.001
+    (0.72, True)
+    """
 
     figures = "cca"
 
     method: Estimator
-    rows: int  # how many were fitted
     _x: _Block
     _y: _Block
     _correlations: np.ndarray
-    _within: np.ndarray | None
+    _sample: Sample  # both blocks, joined
+    _kept: Sample  # its fitted rows
+    _seed: int
+
+    @property
+    def rows(self) -> int:
+        return int(self._kept.counts.sum())
 
     @property
     def estimator(self) -> str:
@@ -63,7 +99,8 @@ class CCA(Result):
     @cached_property
     def within_correlations(self) -> pd.Series | None:
         """With each group's mean taken out. None without groups, or if a block is singular within them."""
-        return None if self._within is None else pd.Series(self._within, self.correlations.index, name="within")
+        within = within_correlations(self._kept, len(self._x.names)) if len(self._kept.groups) > 1 else None
+        return None if within is None else pd.Series(within, self.correlations.index, name="within")
 
     @cached_property
     def x_coef(self) -> pd.DataFrame:
@@ -105,54 +142,132 @@ class CCA(Result):
         """Wilks' test, by Rao's F, that a correlation and all later ones are zero. None for a robust fit."""
         if self.method.robust:
             return None
-        done = np.arange(len(self._correlations))
-        p, q = len(self._x.names) - done, len(self._y.names) - done
-        wilks = np.cumprod((1 - self._correlations**2)[::-1])[::-1]
-        power = np.sqrt(np.divide((p * q) ** 2 - 4, p**2 + q**2 - 5, out=np.ones(len(p)), where=p * q > 2))
-        df1 = p * q
-        df2 = (self.rows - 1 - (p[0] + q[0] + 1) / 2) * power - df1 / 2 + 1
-        with np.errstate(divide="ignore"):  # a correlation of 1 has an infinite F
-            f = (wilks ** (-1 / power) - 1) * df2 / df1
-        table = {"wilks_lambda": wilks, "f": f, "df1": df1, "df2": df2, "p_value": f_tail(f, df1, df2)}
-        return pd.DataFrame(table, self.correlations.index)
+        tests = sequential_tests(1 - self._correlations**2, len(self._x.names), len(self._y.names), self.rows - 1)
+        return tests.set_axis(self.correlations.index)
+
+    @cached_property
+    def test(self) -> RelationTest | None:
+        return relation_test(self._sample, self._kept, len(self._x.names), self.method, self._seed)
+
+    @property
+    def p_value(self) -> float | None:
+        return None if self.test is None else self.test.p_value
+
+    @cached_property
+    def _drawn(self) -> np.ndarray:
+        """The numbers of enough rows to draw."""
+        most = max(EXCERPT_ROWS // len(self._sample.groups), 1)
+        return np.sort(np.concatenate([rows[:: math.ceil(len(rows) / most)] for rows in self._sample.members]))
+
+    @cached_property
+    def variates(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        table, pairs, split = self._sample.table.rows(self._drawn), len(self._correlations), len(self._x.names)
+        x, y = table.columns(range(split)), table.columns(range(split, len(table.names)))
+        return self._x.variates(x, pairs), self._y.variates(y, pairs)
+
+    @property
+    def groups(self) -> pd.Series | None:
+        labels = row_labels(self._sample)
+        return None if labels is None else labels.iloc[self._drawn]
+
+    @property
+    def support(self) -> pd.Series:
+        return pd.Series(self._kept.codes[self._drawn] >= 0, self._sample.table.index[self._drawn], name="support")
 
     def transform(self, x: Data, y: Data) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The canonical variates of each block, for any rows."""
-        return self._x.variates(x, len(self._correlations)), self._y.variates(y, len(self._correlations))
+        """Find the canonical variates of any rows.
+
+        Parameters
+        ----------
+        x, y : data frame or 2-D array
+            The two blocks.
+
+        Returns
+        -------
+        tuple of pandas.DataFrame
+            Each block's variates.
+        """
+        pairs = len(self._correlations)
+        return self._x.variates(new_rows(x, self._x.names), pairs), self._y.variates(new_rows(y, self._y.names), pairs)
 
     def headline(self) -> str:
-        return f"{self.estimator} CCA of {self.rows} rows"
+        fit = f"{self.estimator} CCA of {self.rows} rows"
+        if self.test is None:
+            return f"{fit}: too few independent rows to test for a relation"
+        where = " within the groups" if len(self._sample.groups) > 1 else ""
+        if self.test.p_value >= 0.05:
+            return f"{fit}: no relation found{where} (p = {self.test.p_value:.2g})"
+        return f"{fit}: first correlation{where} {self.test.correlation:.3f} (p = {self.test.p_value:.2g})"
 
     def shown(self) -> dict[str, pd.DataFrame]:
-        correlations = pd.concat([self.correlations, self.tests], axis=1)
+        correlations = pd.concat([self.correlations, self.within_correlations, self.tests], axis=1)
         return {"Correlations": correlations, "Standardised coefficients": self.standardized}
 
 
-def cca(x: Data, y: Data, estimator: EstimatorLike = "classical", groups: Labels | None = None) -> CCA:
-    """As R's `cancor`. A robust estimator fits the support of both blocks joined, group by group."""
+def cca(
+    x: Data,
+    y: Data,
+    estimator: EstimatorLike = "classical",
+    groups: Labels | None = None,
+    *,
+    blocks: Labels | None = None,
+    seed: int = 1,
+) -> CCA:
+    """Find the combinations of two blocks of variables that correlate most, as R's `cancor` does.
+
+    Parameters
+    ----------
+    x, y : data frame or 2-D array
+        The two blocks, with the same rows.
+    estimator : str or mapping, default "classical"
+        As for `estimate`. A robust one fits its support in both blocks joined, group by group.
+    groups : labels, optional
+        Each row's group. The test is then of the relation within the groups.
+    blocks : labels, optional
+        Rows that share a label, such as a patient, count as one in the test.
+    seed : int, default 1
+        Decides the permutations of a robust fit's test.
+
+    Returns
+    -------
+    CCA
+
+    References
+    ----------
+    Besag and Clifford (1991), Biometrika 78, 301–304.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.cca(x[["bill_len", "bill_dep"]], x[["flipper_len", "body_mass"]]).correlations.round(2).tolist()
+    [0.79, 0.1]
+    """
+    check_whole(0, seed=seed)
     first, second = as_table(x), as_table(y)
-    check_same_rows(x, y, "y")
-    check_same_rows(x, groups, "groups")
+    for other, what in [(y, "y"), (groups, "groups"), (blocks, "blocks")]:
+        check_same_rows(x, other, what)
     names = [*first.names.tolist(), *second.names.tolist()]
     if shared := [name for name in names[: len(first.names)] if isinstance(name, str) and names.count(name) > 1]:
         raise InputError(f"Both blocks have {quoted(shared)}. Put each variable in one block only.")
     joined = Table(np.concatenate([first.x.T, second.x.T]).T, first.names.append(second.names), first.index)
-    sample = group_rows(joined, groups)
-    chosen = as_estimator(estimator, sample)
-    return fit_cca(chosen.support(sample), len(first.names), chosen)
+    sample = group_rows(joined, groups, blocks)
+    return fit_cca(sample, len(first.names), as_estimator(estimator, sample), seed=seed)
 
 
-def fit_cca(sample: Sample, split: int, estimator: Estimator) -> CCA:
-    """The CCA of the sample's rows, with the first `split` variables as x."""
+def fit_cca(
+    sample: Sample, split: int, estimator: Estimator, kept: list[np.ndarray] | None = None, seed: int = 1
+) -> CCA:
+    """With the first `split` variables as x. `kept` is each group's rows in the estimator's support, if known."""
+    fitted = estimator.support(sample) if kept is None else sample.only(kept)
     x, names = sample.table.x, sample.table.names
-    check_size(sample.counts.sum(), len(names), spare=1)
-    rows = None if sample.counts.sum() == len(x) else sample.rows
+    check_size(fitted.counts.sum(), len(names), spare=1)
+    rows = fitted.unless_all(fitted.rows)
     n, mean, matrix = root(x, rows)
-    sides = slice(split), slice(split, None)
     bases = []
-    for side in sides:
+    for side in (slice(split), slice(split, None)):
         try:
-            bases.append(_orthonormal(matrix[:, side], mean[side], n))
+            bases.append(orthonormal(matrix[:, side], mean[side], n))
         except Singular:
             raise singular_rows(take_rows(x, rows)[:, side], names[side]) from None
     left, correlations, right = np.linalg.svd(bases[0][0].T @ bases[1][0])
@@ -162,36 +277,13 @@ def fit_cca(sample: Sample, split: int, estimator: Estimator) -> CCA:
     y_signs[: len(correlations)] = x_signs[: len(correlations)]  # a pair flips together
     return CCA(
         estimator,
-        n,
         _Block(x_names, mean[:split], matrix[:, :split], x_coef * x_signs),
         _Block(y_names, mean[split:], matrix[:, split:], y_coef * y_signs),
         np.minimum(correlations, 1),
-        _within_correlations(sample, sides, mean),
+        sample,
+        fitted,
+        seed,
     )
-
-
-def _orthonormal(matrix: np.ndarray, mean: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """An orthonormal basis of the columns, and the coefficients that give it."""
-    length = np.sqrt(column_squares(matrix))
-    basis, triangle = np.linalg.qr(matrix)
-    if is_noise(length / np.sqrt(n), mean).any() or not triangle.diagonal().all():
-        raise Singular
-    inverse = np.linalg.inv(triangle)
-    if not (column_squares(inverse.T) * length**2).max() < MAX_INFLATION:
-        raise Singular
-    return basis, inverse
-
-
-def _within_correlations(sample: Sample, sides: tuple[slice, slice], mean: np.ndarray) -> np.ndarray | None:
-    n, k = sample.counts.sum(), len(sample.groups)
-    if k == 1 or n - k < len(mean):
-        return None
-    pooled = np.vstack([root(sample.table.x, rows).matrix for rows in sample.members])
-    try:
-        first, second = (_orthonormal(pooled[:, side], mean[side], n)[0] for side in sides)
-    except Singular:
-        return None
-    return np.minimum(np.linalg.svd(first.T @ second, compute_uv=False), 1)
 
 
 def _by_block(x: pd.DataFrame, y: pd.DataFrame) -> pd.DataFrame:

@@ -6,31 +6,66 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import UnavailableError
+from mvflow.errors import InputError, UnavailableError
 from mvflow.phrases import quoted
+from mvflow.stats.components.outlier_map import NO_VARIANCE, outlier_map
+from mvflow.stats.components.parallel import parallel_analysis
+from mvflow.stats.components.readings import read
+from mvflow.stats.components.varimax import varimax
 from mvflow.stats.core.axes import axis_names, signs
-from mvflow.stats.core.blocks import column_squares, project
-from mvflow.stats.core.data import Data, Table, check_share, new_rows
+from mvflow.stats.core.blocks import column_squares, per_row, project, take_columns
+from mvflow.stats.core.data import Data, Table, check_share, check_whole, new_rows
 from mvflow.stats.core.moments import root
 from mvflow.stats.core.result import Result
+from mvflow.stats.core.row_labels import row_labels
 from mvflow.stats.core.sample import Labels, as_sample
-from mvflow.stats.core.scatter import TIE, is_noise
+from mvflow.stats.core.scatter import is_noise
 from mvflow.stats.covariance.base import EstimatorLike, as_estimator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PCA(Result):
+    """Principal components.
+
+    Attributes
+    ----------
+    sdev, center, scale : pandas.Series
+    rotation, importance, correlations, readings : pandas.DataFrame
+    scores : pandas.DataFrame
+        Of every row, fitted or not.
+    parallel : int
+        How many components parallel analysis keeps. It is 0 if the variables look uncorrelated.
+    parallel_table : pandas.DataFrame
+        The correlation matrix's `eigenvalue`s, each with the `threshold` that noise passes one time in twenty.
+    support : pandas.Series
+        Whether each row was fitted. `rows` counts them.
+    groups : pandas.Series or None
+    scaled : bool
+        Whether the components are of the correlation matrix, and not of the covariance matrix.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.pca(x).parallel
+    1
+    """
+
     figures = "pca"
 
     estimator: str
-    scaled: bool  # of the correlation matrix, not the covariance matrix
-    rows: int  # how many the components were fitted to
+    scaled: bool
+    rows: int
     variables: pd.Index
-    scores: pd.DataFrame  # of every row, fitted or not
+    scores: pd.DataFrame
+    support: pd.Series
+    groups: pd.Series | None
     _mean: np.ndarray
     _sd: np.ndarray
+    _divisor: np.ndarray
     _sdev: np.ndarray
     _rotation: np.ndarray
+    _beyond: np.ndarray | float  # each row's squared distance from the span of all the components
 
     @cached_property
     def center(self) -> pd.Series:
@@ -39,7 +74,7 @@ class PCA(Result):
     @cached_property
     def scale(self) -> pd.Series:
         """What each variable was divided by."""
-        return pd.Series(self._sd if self.scaled else 1.0, self.variables, name="scale")
+        return pd.Series(self._divisor, self.variables, name="scale")
 
     @cached_property
     def sdev(self) -> pd.Series:
@@ -59,14 +94,92 @@ class PCA(Result):
     @cached_property
     def correlations(self) -> pd.DataFrame:
         """Of each variable with each component, over the fitted rows."""
-        spread = np.where(is_noise(self._sd, self._mean), np.inf, self._sd) / self.scale.to_numpy()
+        spread = np.where(self._is_constant, np.inf, self._sd) / self._divisor
         return self.rotation * self._sdev / spread[:, None]
 
     @cached_property
     def readings(self) -> pd.DataFrame:
         """Each component as `one variable`, an `average`, a `difference` or a `combination` of its large entries."""
-        readings = [_read(loading, self.variables) for loading in self._rotation.T]
+        readings = [read(loading, self.variables) for loading in self._rotation.T]
         return pd.DataFrame(readings, self.scores.columns, ["reading", "positive", "negative"])
+
+    @cached_property
+    def parallel_table(self) -> pd.DataFrame:
+        eigenvalues = self._sdev**2
+        if not self.scaled:  # whether variables are correlated does not depend on their units
+            eigenvalues = np.linalg.svd(self.correlations.to_numpy(), compute_uv=False) ** 2
+        return parallel_analysis(eigenvalues, self.rows, int(np.sum(~self._is_constant)))
+
+    @property
+    def parallel(self) -> int:
+        stands_out = self.parallel_table["eigenvalue"] > self.parallel_table["threshold"]
+        return int(stands_out.cumprod().sum())
+
+    def varimax(self, k: int | None = None) -> pd.DataFrame:
+        """Rotate the first components so that each loads on few variables.
+
+        Parameters
+        ----------
+        k : int, optional
+            How many. By default, those that parallel analysis keeps, or one if it keeps none.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The loadings, `rotation` × `sdev`, after rotation with Kaiser's normalisation as by R's `varimax`. The
+            columns `RC1`, `RC2` and so on are in order of their variance.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.pca(x).varimax(2).abs().idxmax().tolist()
+        ['bill_len', 'bill_dep']
+        """
+        k = self._leading(k)
+        loadings = varimax(self._rotation[:, :k] * self._sdev[:k])
+        return pd.DataFrame(loadings * signs(loadings, self.variables), self.variables, axis_names("RC", k))
+
+    def outlier_map(self, k: int | None = None) -> pd.DataFrame:
+        """Find how far each row lies along the first components, and how far from them.
+
+        Parameters
+        ----------
+        k : int, optional
+            How many components. By default, those that parallel analysis keeps, or one if it keeps none.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each row's `score_distance` and `orthogonal_distance`, the `score_cutoff` and `orthogonal_cutoff` that 2.5%
+            of normal rows pass, and its `kind`: `regular`, `good leverage` (past the first cut-off), `orthogonal`
+            (past the second) or `bad leverage` (past both).
+
+        References
+        ----------
+        Hubert, Rousseeuw and Vanden Branden (2005), Technometrics 47, 64–79.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.pca(x[species == "Gentoo"], "rmvn").outlier_map(2)["kind"].mode().tolist()
+        ['regular']
+        """
+        return outlier_map(self.scores, self._sdev, self._beyond, self._leading(k))
+
+    def _leading(self, k: int | None) -> int:
+        if k is None:
+            return max(self.parallel, 1)
+        check_whole(1, k=k)
+        rank = int(np.sum(self._sdev > NO_VARIANCE * self._sdev[0]))
+        if k > rank:
+            raise InputError(f"`k` is {k}, but only {rank} of the components have any variance. Ask for fewer.")
+        return k
+
+    @property
+    def _is_constant(self) -> np.ndarray:
+        return is_noise(self._sd, self._mean)
 
     def components_for(self, threshold: float = 0.9) -> int:
         """The fewest components that explain more than this share of the variance; for 1, all of it."""
@@ -87,56 +200,106 @@ class PCA(Result):
 
     def transform(self, new: Data) -> pd.DataFrame:
         """The scores of new rows."""
-        axes = self._rotation / self.scale.to_numpy()[:, None]
+        axes = self._rotation / self._divisor[:, None]
         return _scores(new_rows(new, self.variables), self._mean, axes)
 
     def headline(self) -> str:
         matrix = "correlation" if self.scaled else "covariance"
         return f"{self.estimator} PCA of the {matrix} matrix of {self.rows} rows"
 
+    def remarks(self) -> list[str]:
+        if not self._is_constant.any():
+            return []
+        constant = quoted(self.variables[self._is_constant])
+        return [f"Constant on the fitted rows, and so with no part in the components: {constant}."]
+
     def shown(self) -> dict[str, pd.DataFrame]:
         return {"Importance": self.importance, "Loadings": self.rotation}
 
 
 def pca(x: Data, estimator: EstimatorLike = "classical", scale: bool = True, groups: Labels | None = None) -> PCA:
-    """As R's `prcomp`. A robust estimator fits its support: with `groups`, the union of the groups' supports."""
+    """Find the principal components, as R's `prcomp` does.
+
+    Parameters
+    ----------
+    x : data frame or 2-D array
+        A row for each case.
+    estimator : str or mapping, default "classical"
+        As for `estimate`. A robust one fits the rows of its support. `auto` also takes more variables than rows.
+    scale : bool, default True
+        Whether each variable is divided by its standard deviation.
+    groups : labels or str, optional
+        A robust estimator then finds each group's support, and fits them together. Figures show the groups.
+
+    Returns
+    -------
+    PCA
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.pca(x).sdev.round(2).tolist()
+    [1.66, 0.88, 0.6, 0.33]
+    """
     sample = as_sample(x, groups)
     chosen = as_estimator(estimator, sample)
     rows = np.sort(chosen.support(sample).rows) if chosen.robust else None
-    return fit_pca(sample.table, rows, chosen.name, scale)
+    return fit_pca(sample.table, rows, chosen.name, scale, row_labels(sample))
 
 
-def fit_pca(table: Table, rows: np.ndarray | None, estimator: str, scale: bool) -> PCA:
+def fit_pca(table: Table, rows: np.ndarray | None, estimator: str, scale: bool, groups: pd.Series | None = None) -> PCA:
+    """`rows` are those of a robust estimator's support, or None for a classical fit."""
     n, mean, matrix = root(table.x, rows)
     if n < 2:
         raise UnavailableError("The sample size is too small: PCA needs at least 2 rows.")
     sd = np.sqrt(column_squares(matrix) / (n - 1))
     constant = is_noise(sd, mean)
-    if constant.any() if scale else constant.all():
+    if constant.all() or (constant.any() and scale and rows is None):
         raise UnavailableError(
             f"Constant, so with no variance to explain: {quoted(table.names[constant])}. "
             "Leave such columns out (setting `exclude`)."
         )
-    divisor = sd if scale else np.ones(len(sd))
+    divisor = _spread(table, sd, constant) if scale else np.ones(len(sd))
     _, singular_values, axes = np.linalg.svd(matrix / divisor, full_matrices=False)
     rotation = axes.T * signs(axes.T, table.names)
-    scores = _scores(table, mean, rotation / divisor[:, None])
-    return PCA(estimator, scale, n, table.names, scores, mean, sd, singular_values / np.sqrt(n - 1), rotation)
+    support = np.zeros(len(table.x), bool)
+    support[slice(None) if rows is None else rows] = True
+    return PCA(
+        estimator=estimator,
+        scaled=scale,
+        rows=n,
+        variables=table.names,
+        scores=_scores(table, mean, rotation / divisor[:, None]),
+        support=pd.Series(support, table.index, name="support"),
+        groups=groups,
+        _mean=mean,
+        _sd=sd,
+        _divisor=divisor,
+        _sdev=singular_values / np.sqrt(n - 1),
+        _rotation=rotation,
+        _beyond=0.0 if rows is None else _beyond_span(table.x, mean, divisor, rotation),
+    )
+
+
+def _spread(table: Table, sd: np.ndarray, constant: np.ndarray) -> np.ndarray:
+    """A variable that is constant on the support takes its spread over all rows, so that its other values show."""
+    spread = sd.copy()
+    values = take_columns(table.x, np.flatnonzero(constant))
+    overall = values.std(axis=0, ddof=1)
+    spread[constant] = np.where(is_noise(overall, values[0]), 1, overall)
+    return spread
+
+
+def _beyond_span(x: np.ndarray, mean: np.ndarray, divisor: np.ndarray, rotation: np.ndarray) -> np.ndarray | float:
+    """With fewer fitted rows than variables, the other rows lie partly outside all the components."""
+
+    def squared_remainder(block: np.ndarray) -> np.ndarray:
+        standard = ((block - mean) / divisor).T
+        return column_squares(standard - rotation @ (rotation.T @ standard))
+
+    return per_row(squared_remainder, x) if rotation.shape[1] < len(rotation) else 0.0
 
 
 def _scores(table: Table, mean: np.ndarray, axes: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(project(table.x, mean, axes), table.index, axis_names("PC", axes.shape[1]), copy=False)
-
-
-def _read(loading: np.ndarray, names: pd.Index) -> tuple[str, list[str], list[str]]:
-    """An entry is large from half the largest; large entries are similar from three quarters of it."""
-    sizes = np.abs(loading) * TIE / np.abs(loading).max()
-    large = np.flatnonzero(sizes >= 0.5)
-    large = large[np.argsort(-sizes[large], kind="stable")]
-    positive, negative = names[large[loading[large] > 0]].tolist(), names[large[loading[large] < 0]].tolist()
-    similar = sizes[large[-1]] >= 0.75
-    if len(large) == 1:
-        return "one variable", positive, negative
-    if similar and not negative:
-        return "average", positive, negative
-    return "difference" if similar and len(large) == 2 else "combination", positive, negative

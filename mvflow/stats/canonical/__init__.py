@@ -1,0 +1,1 @@
+"""What canonical correlation analysis computes and tests."""

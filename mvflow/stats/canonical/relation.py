@@ -1,0 +1,123 @@
+"""The test of whether two blocks of variables are related at all.
+
+Groups with different means make any two blocks correlate, so the test is of the relation within the groups.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mvflow.citations import Citation, cite
+from mvflow.errors import UnavailableError
+from mvflow.progress import tracked
+from mvflow.stats.canonical.correlations import within_correlations
+from mvflow.stats.canonical.wilks import sequential_tests
+from mvflow.stats.core.blocks import one_blas_thread
+from mvflow.stats.core.cells import cell_means
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.covariance.base import Estimator
+
+ENOUGH_EXCEEDANCES = 10  # once this many permutations match the data, the p-value is plainly not small
+PERMUTED_ROWS = 2000
+PERMUTED_ROWS_PER_VARIABLE = 20  # the fewest that a group is thinned to
+
+BESAG_1991 = Citation(
+    "Besag and Clifford, 1991",
+    "Besag, J. and Clifford, P. (1991). Sequential Monte Carlo p-values. Biometrika, 78, 301–304.",
+)
+
+
+class RelationTest(NamedTuple):
+    """A test that two blocks of variables are unrelated within the groups."""
+
+    p_value: float
+    correlation: float  # the first canonical correlation within the groups
+    permutations: int  # 0 for Wilks' test
+    description: str  # a noun phrase for a methods paragraph
+
+
+@one_blas_thread()
+def relation_test(sample: Sample, kept: Sample, split: int, estimator: Estimator, seed: int) -> RelationTest | None:
+    """`kept` is the estimator's support in the sample. None if the rows do not allow a test."""
+    scope = ", within the groups" if len(sample.groups) > 1 else ""
+    if sample.blocks is not None:
+        scope += ", on one mean for each block"
+        sample = _one_row_per_block(sample)
+        try:
+            kept = estimator.support(sample)
+        except UnavailableError:
+            return None
+    correlations = within_correlations(kept, split)
+    if correlations is None:
+        return None
+    first = float(correlations[0])
+    if not estimator.robust:
+        tests = sequential_tests(1 - correlations**2, split, len(sample.table.names) - split, _df(sample))
+        return RelationTest(float(tests["p_value"].iloc[0]), first, 0, f"Wilks' test{scope}")
+    p_value, permutations = _permute(sample, split, estimator, first, np.random.default_rng(seed))
+    description = f"a sequential permutation test {cite(BESAG_1991)} that refits the estimator{scope}"
+    return RelationTest(p_value, first, permutations, description) if permutations else None
+
+
+def _one_row_per_block(sample: Sample) -> Sample:
+    """A block that spans groups counts in one of them. They take turns, so that every group keeps its share."""
+    cells = cell_means(sample)
+    _, first, sizes = np.unique(np.asarray(cells.blocks), return_index=True, return_counts=True)
+    chosen = first + np.arange(len(first)) % sizes
+    return replace(cells, members=[rows[np.isin(rows, chosen)] for rows in cells.members], blocks=None)
+
+
+def _df(sample: Sample) -> int:
+    return int(sample.counts.sum() - np.count_nonzero(sample.counts))
+
+
+def _permute(
+    sample: Sample, split: int, estimator: Estimator, observed: float, random: np.random.Generator
+) -> tuple[float, int]:
+    """The p-value, and how many permutations it rests on.
+
+    With no relation, df × r² has nearly one distribution for any large number of rows. So on a tall table the
+    permutations take only some rows, while the observed value, and so the test's power, comes from all.
+    """
+    thinned = _thinned(sample, random)
+    target = observed**2 * _df(sample) / _df(thinned) * (1 - 1e-9)
+    exceedances = done = 0
+    for _ in tracked(range(_most_permutations(thinned)), "permutation test"):
+        try:
+            correlations = within_correlations(estimator.support(_shuffled(thinned, split, random)), split)
+        except UnavailableError:
+            correlations = None
+        if correlations is None:  # the data have a fit, so they are compared with the permutations that have one
+            continue
+        done += 1
+        exceedances += int(correlations[0] ** 2 >= target)
+        if exceedances == ENOUGH_EXCEEDANCES:
+            return exceedances / done, done
+    return (exceedances + 1) / (done + 1), done
+
+
+def _most_permutations(sample: Sample) -> int:
+    """Fewer where each is dear. The least p-values are 0.001, 0.005 and 0.025."""
+    k, n, p = len(sample.groups), len(sample.rows), len(sample.table.names)
+    work = k + n * p * p / 200_000  # in fits to a small group
+    if work < 1.5:
+        return 999
+    return 199 if work < 20 else 39
+
+
+def _thinned(sample: Sample, random: np.random.Generator) -> Sample:
+    share, least = PERMUTED_ROWS / len(sample.rows), PERMUTED_ROWS_PER_VARIABLE * len(sample.table.names)
+    groups = sorted(sample.members, key=lambda rows: rows[0])  # so that the groups' names do not matter
+    kept = [np.sort(random.permutation(rows)[: max(math.ceil(share * len(rows)), least)]) for rows in groups]
+    members = np.split(np.arange(sum(map(len, kept))), np.cumsum([len(rows) for rows in kept])[:-1])
+    return replace(sample, table=sample.table.rows(np.concatenate(kept)), members=members)
+
+
+def _shuffled(sample: Sample, split: int, random: np.random.Generator) -> Sample:
+    """Each row's second block swapped for that of another row of its group."""
+    x = sample.table.x.copy(order="F")
+    for rows in sample.members:
+        x[rows, split:] = x[random.permutation(rows), split:]
+    return replace(sample, table=replace(sample.table, x=x))

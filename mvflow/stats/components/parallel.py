@@ -1,0 +1,52 @@
+"""Horn's parallel analysis: which eigenvalues of a correlation matrix stand above those of noise."""
+
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from mvflow.citations import Citation
+from mvflow.stats.core.axes import axis_names
+from mvflow.stats.core.blocks import column_squares, one_blas_thread
+
+LEVEL = 0.95
+SEED = 1
+FEWEST_DRAWS, MOST_DRAWS = 10, 500
+CELLS_TO_DRAW = 1_000_000
+
+HORN_1965 = Citation(
+    "Horn, 1965",
+    "Horn, J. L. (1965). A rationale and test for the number of factors in factor analysis. Psychometrika, 30, "
+    "179–185.",
+)
+
+
+def parallel_analysis(eigenvalues: np.ndarray, rows: int, variables: int) -> pd.DataFrame:
+    """Each eigenvalue that can be positive, with its threshold."""
+    thresholds = _thresholds(rows - 1, variables)
+    table = {"eigenvalue": eigenvalues[: len(thresholds)], "threshold": thresholds}
+    return pd.DataFrame(table, axis_names("PC", len(thresholds)))
+
+
+@lru_cache(maxsize=16)
+@one_blas_thread()
+def _thresholds(df: int, variables: int) -> np.ndarray:
+    """The eigenvalues of a large matrix barely vary, so it gets few draws, and a normal quantile in their place."""
+    random = np.random.default_rng(SEED)
+    draws = int(np.clip(CELLS_TO_DRAW // (min(df, variables) * variables), FEWEST_DRAWS, MOST_DRAWS))
+    noise = np.array([_noise_eigenvalues(df, variables, random) for _ in range(draws)])
+    if draws >= 100:
+        thresholds = np.quantile(noise, LEVEL, axis=0)
+    else:
+        thresholds = noise.mean(axis=0) + NormalDist().inv_cdf(LEVEL) * noise.std(axis=0, ddof=1) * (1 + 2 / draws)
+    return thresholds * (1 + 1e-9)  # a lone eigenvalue always equals that of noise, whatever the rounding
+
+
+def _noise_eigenvalues(df: int, variables: int, random: np.random.Generator) -> np.ndarray:
+    """Of the correlations of independent normal variables. Bartlett's triangle stands for any number of rows."""
+    rank = min(df, variables)
+    triangle = np.triu(random.standard_normal((rank, variables)))
+    np.fill_diagonal(triangle, np.sqrt(random.chisquare(df - np.arange(rank))))
+    triangle /= np.sqrt(column_squares(triangle))
+    return np.linalg.eigvalsh(triangle @ triangle.T)[::-1]
