@@ -4,9 +4,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import chi2
 
 import mvflow
-from mvflow.stats.covariance.estimators.rmvn import RMVN
-from mvflow.stats.coverage import flagged_by_chance
-from tests.datasets import load_xy
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import ROBUST_ESTIMATORS, frame, table
 
@@ -22,7 +19,6 @@ def assert_follows_definition(x, estimator):
     assert_allclose(fit.correlation, covariance / np.outer(sd, sd), atol=1e-10)
     assert_allclose(fit.distances**2, squared, rtol=1e-8, atol=1e-12)
     assert_allclose(fit.distance(x), fit.distances, rtol=1e-10)
-    assert_array_equal(fit.outliers, squared > chi2.ppf(0.975, len(sd)))
 
 
 def contaminated(seed, n, p, share, distance, spread=1.0):
@@ -64,7 +60,8 @@ class TestDefinition:
 def test_rmvn_recovers_the_clean_covariance_under_forty_percent_outliers(p, spread):
     fits = [mvflow.estimate(contaminated(seed, 2000, p, 0.4, 100, spread)) for seed in range(20)]
     sd = np.sqrt(np.arange(1, p + 1))
-    assert all(fit.outliers[:800].all() and not fit.support[:800].any() for fit in fits)
+    far = chi2.ppf(0.975, p)
+    assert all((fit.distances[:800] ** 2 > far).all() and not fit.support[:800].any() for fit in fits)
     # The mean of 20 variances from 1,200 rows has a standard error near 0.012.
     average = np.mean([fit.covariance for fit in fits], axis=0)
     assert_allclose(average / np.outer(sd, sd), np.eye(p), atol=0.05)
@@ -87,12 +84,3 @@ def test_fch_takes_the_other_attractor_when_the_median_ball_is_singular():
     with pytest.raises(mvflow.UnavailableError):
         mvflow.estimate(x, "mb")
     assert_array_equal(mvflow.estimate(x, "fch").support, oracles.concentrate(x, np.ones(200, bool), 5))
-
-
-def test_skewed_data_flag_far_more_rows_than_normal_data_of_their_size():
-    x, groups = load_xy("wdbc")
-    for _, rows in x.groupby(groups):
-        expected, clearly_more = flagged_by_chance(*rows.shape, RMVN(), 1)
-        normal = mvflow.estimate(np.random.default_rng(9).normal(size=rows.shape)).outliers.mean()
-        assert normal < clearly_more < mvflow.estimate(rows).outliers.mean()
-        assert expected == pytest.approx(normal, abs=0.05)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import chi2
 
 import mvflow
 from tests.datasets import load, load_xy
@@ -115,7 +116,7 @@ def test_simulated_coverage(distribution, n, p, expected):
 
 
 @pytest.mark.parametrize(("n", "p", "share"), [(200, 10, 0.04), (30, 5, 0.19), (100, 20, 0.28)])
-def test_share_of_clean_normal_rows_that_rmvn_flags(n, p, share):
+def test_share_of_clean_normal_rows_past_the_chi_squared_cutoff_of_rmvn(n, p, share):
     random = np.random.default_rng(n)
-    shares = [mvflow.estimate(random.normal(size=(n, p))).outliers.mean() for _ in range(100)]
+    shares = [np.mean(mvflow.estimate(x).distances ** 2 > chi2.ppf(0.975, p)) for x in random.normal(size=(100, n, p))]
     assert np.mean(shares) == pytest.approx(share, abs=0.005 + 3 * np.std(shares) / 10)
