@@ -30,11 +30,17 @@ class FittedStep(Protocol):
     def apply(self, table: Table) -> Table:
         """Any rows, prepared with what the training rows taught."""
 
+    def remarks(self) -> list[str]:
+        """What a reader of the rule must know."""
+
 
 class Step(Protocol):
     """Something to learn before a rule is fitted. It sees only the rows of the sample that it is given."""
 
     def fit(self, sample: "Sample") -> FittedStep: ...
+
+    def pivotal_rows(self, sample: "Sample") -> np.ndarray:
+        """The rows without any one of which the step would prepare the table differently."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +109,12 @@ class Sample:
     def columns(self, positions: Sequence[int]) -> "Sample":
         table = self.table.columns(positions)
         return self if table is self.table else replace(self, table=table)
+
+    def measurements(self) -> "Sample":
+        """The same rows without categories or their indicators, which have no outliers. No column may be left."""
+        if len(self.table.measured) == len(self.table.names):
+            return self
+        return self.learned("measurements", lambda: self.columns(self.table.measured))
 
     def excerpt(self) -> "Sample":
         """A copy of enough rows to draw. A result keeps this, since the caller's table may be large, or may change."""

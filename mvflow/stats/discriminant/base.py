@@ -1,13 +1,15 @@
 """What every rule offers. A `Rule` holds parameters and implements `_fit`; its `FittedRule` implements `costs`."""
 
+import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError
+from mvflow.errors import InputError, TooFewRowsError, UnavailableError
 from mvflow.stats.core.blocks import per_row
 from mvflow.stats.core.catalog import Procedure
 from mvflow.stats.core.data import Data, Table, new_rows
@@ -15,6 +17,8 @@ from mvflow.stats.core.labels import group_number
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import FittedStep, Labels, Sample, encode_labels, split_off_labels
 from mvflow.stats.covariance.base import Estimator
+from mvflow.stats.prepare.categories import Coding, blame_categories
+from mvflow.stats.prepare.imputation import Imputer, imputed_cells
 from mvflow.stats.validation.outcomes import Allocation, posteriors
 from mvflow.stats.validation.result import ErrorRate
 
@@ -66,6 +70,7 @@ class Rule(Procedure, ABC):
         """Learn the sample's steps and then the rule, from the sample's rows alone."""
         check_groups(sample)
         ready = sample.prepared()
+        check_columns(ready)
         self.check_size(ready)
         setup = Setup(
             self,
@@ -77,12 +82,26 @@ class Rule(Procedure, ABC):
             sample.priors,
             sample.positive,
         )
-        return self._fit(setup, ready)
+        try:
+            return self._fit(setup, ready)
+        except TooFewRowsError:
+            raise
+        except UnavailableError:
+            if not ready.table.indicators:
+                raise
+        if ready.table.measured:
+            self.fit(ready.measurements())  # raises the cause, if it lies in the measurements
+        raise blame_categories(ready)
 
 
 def check_groups(sample: Sample) -> None:
     if len(sample.groups) < 2:
         raise UnavailableError(f"Every row is in group '{sample.groups[0]}', and a rule needs at least two groups.")
+
+
+def check_columns(ready: Sample) -> None:
+    if not len(ready.table.names):
+        raise UnavailableError("No category has two levels that are common enough to use. Add other variables.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +129,12 @@ class FittedRule(Result):
     Attributes
     ----------
     variables, groups : pandas.Index
+    columns : pandas.Index
+        The variables, with each category replaced by its indicators, such as `sex=male`.
+    categories : dict
+        The levels that each category had in the training rows.
+    imputes : bool
+        Whether the rule fills the gaps of new rows.
     priors : pandas.Series or None
         None for a rule that uses no priors, and so has no posteriors.
 
@@ -165,16 +190,67 @@ class FittedRule(Result):
     def priors(self) -> pd.Series | None:
         return pd.Series(self.setup.priors, self.groups, name="prior") if self.has_posterior else None
 
+    @property
+    def categories(self) -> dict[Hashable, list[str]]:
+        return {category.name: category.levels for category in self._coding.categories}
+
+    @property
+    def imputes(self) -> bool:
+        return any(isinstance(step, Imputer) for step in self.setup.steps)
+
+    @property
+    def _coding(self) -> Coding:
+        return next((step for step in self.setup.steps if isinstance(step, Coding)), Coding([]))
+
     def keeping(self, training: Sample) -> Self:
         """The same rule, able to draw its training rows."""
         return replace(self, setup=replace(self.setup, training=training.excerpt()))
 
-    def prepare(self, new: Data) -> Table:
-        """New rows as the columns that `costs` takes."""
-        table = new_rows(new, self.variables)
+    def read(self, new: Data) -> Table:
+        """New rows as the variables, with their categories and gaps."""
+        return new_rows(new, self.variables, self.categories, self.imputes)
+
+    def apply_steps(self, table: Table) -> Table:
+        """The variables as the columns that `costs` takes."""
         for step in self.setup.steps:
             table = step.apply(table)
         return table
+
+    def prepare(self, new: Data) -> Table:
+        """New rows as the columns that `costs` takes, with a warning that names any level unseen in training."""
+        table = self.read(new)
+        for sentence in self.unseen_levels(table):
+            warnings.warn(sentence, stacklevel=3)
+        return self.apply_steps(table)
+
+    def unseen_levels(self, table: Table) -> list[str]:
+        """A sentence for each category in which rows from `read` have a level that no training row had."""
+        return self._coding.unseen(table)
+
+    def imputed(self, new: Data) -> pd.DataFrame:
+        """List the gaps in some rows, and what a rule that was fitted with `gaps="impute"` fills them with.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+            The training rows, or any others.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each gap, under its row's label, with the `variable` and the `value`. For a category the value
+            is the likeliest level, although the rule uses the probabilities of all levels.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> x.iloc[0, 1] = float("nan")
+        >>> mvflow.discriminant(x, species, gaps="impute").imputed(x)["variable"].tolist()
+        ['bill_dep']
+        """
+        table = self.read(new)
+        return imputed_cells(table, self.apply_steps(table), self._coding)
 
     def predict(self, new: Data) -> pd.Series:
         """Classify rows.
@@ -217,7 +293,7 @@ class FittedRule(Result):
         Parameters
         ----------
         x : data frame or 2-D array
-            Rows that the rule was not fitted to.
+            Rows that the rule was not fitted to. They may have gaps if it was fitted with `gaps="impute"`.
         groups : labels or str
             Each row's true group, or the name of the column of `x` that has it.
 
@@ -253,6 +329,9 @@ class FittedRule(Result):
     def headline(self) -> str:
         priors = "no priors" if self.priors is None else f"priors {self.priors.round(4).to_dict()}"
         return f"{self.rule.title} in {len(self.variables)} variables, {priors}"
+
+    def remarks(self) -> list[str]:
+        return [remark for step in self.setup.steps for remark in step.remarks()]
 
     def shown(self) -> dict[str, pd.DataFrame]:
         return {name.replace("_", " ").capitalize(): table for name, table in self.tables().items()}

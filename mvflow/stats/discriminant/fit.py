@@ -7,10 +7,11 @@ from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.core.catalog import Spec
 from mvflow.stats.core.data import Data
 from mvflow.stats.core.priors import Priors
-from mvflow.stats.core.sample import Labels, Sample, as_sample
+from mvflow.stats.core.sample import Labels, Sample
 from mvflow.stats.covariance.base import EstimatorLike
 from mvflow.stats.discriminant.base import FittedRule, Rule, check_groups
 from mvflow.stats.discriminant.foreign import Classifier, Foreign
+from mvflow.stats.prepare.training import training_sample
 
 RuleLike: TypeAlias = Spec | Rule | Classifier
 
@@ -23,13 +24,14 @@ def discriminant(
     priors: Priors = "equal",
     *,
     positive: Hashable | None = None,
+    gaps: str = "refuse",
 ) -> FittedRule:
     """Fit a rule that tells the groups apart.
 
     Parameters
     ----------
     x : data frame or 2-D array
-        A row for each case.
+        A row for each case. A categorical column is a category, which the rule takes as a set of indicators.
     groups : labels or str
         Each row's group, or the name of the column of `x` that has it.
     rule : str or mapping, default "lda"
@@ -42,6 +44,9 @@ def discriminant(
         A mapping has a probability for each group.
     positive : label, optional
         Of two groups, the one whose probability `logistic` models. By default it is the last in sorted order.
+    gaps : "refuse", "drop" or "impute", default "refuse"
+        Whether a gap is an error, costs its row, or is filled with its conditional mean. With `impute` the rule
+        also classifies incomplete new rows.
 
     Returns
     -------
@@ -55,7 +60,7 @@ def discriminant(
     >>> rule.posterior(x[species == "Gentoo"]).columns.tolist()
     ['Adelie', 'Chinstrap', 'Gentoo']
     """
-    sample = as_sample(x, groups).weighted(priors, positive)
+    sample = training_sample(x, groups, gaps=gaps).weighted(priors, positive)
     return as_rule(rule, estimator, sample).fit(sample).keeping(sample)
 
 
@@ -63,7 +68,8 @@ def as_rule(rule: RuleLike, estimator: EstimatorLike, sample: Sample) -> Rule:
     """The rule that a user means for this sample."""
     made = make_rule(rule, estimator)
     check_groups(sample)
-    return made.chosen_for(sample)
+    measured = sample.prepared().measurements()
+    return made.chosen_for(measured) if len(measured.table.names) else made
 
 
 def make_rule(rule: RuleLike, estimator: EstimatorLike) -> Rule:

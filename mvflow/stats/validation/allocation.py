@@ -18,8 +18,8 @@ from mvflow.stats.validation.outcomes import Allocation
 
 
 def is_closed_form(rule: Rule, sample: Sample) -> bool:
-    """Whether leave-one-out needs no refitting. Leaving out a block of rows, or learning steps, always does."""
-    return rule.has_closed_form and sample.blocks is None and not sample.steps
+    """Whether leave-one-out needs no refitting. Leaving out a block of rows, or filling gaps, always does."""
+    return rule.has_closed_form and sample.blocks is None and not (sample.steps and sample.table.has_gaps)
 
 
 def allocate(rule: Rule, sample: Sample, scheme: Scheme, keep_costs: bool = False) -> Allocation:
@@ -89,18 +89,19 @@ def check_leave_one_out(rule: Rule, sample: Sample, p: int) -> None:
 
 def _leave_one_out(rule: Rule, sample: Sample, allocation: Allocation) -> None:
     fitted = cast(GaussianFit, rule.fit(sample))
-    x = sample.table.x
+    x = sample.prepared().table.x
     check_leave_one_out(rule, sample, x.shape[1])
 
-    def close(task: tuple[int, np.ndarray]) -> list[tuple[int, int]]:
+    def close(task: tuple[int, np.ndarray]) -> np.ndarray:
         j, rows = task
         costs, left = fitted.left_out_costs(take_rows(x, rows), j, sample.counts)
         allocation.record(rows, fitted.allocate(costs), costs)
-        return [(j, row) for row in rows[left < SAFE_REMAINDER]]
+        return rows[left < SAFE_REMAINDER]
 
     tasks = [(j, rows[span]) for j, rows in enumerate(sample.members) for span in spans(len(rows), x.shape[1])]
-    for unsafe in in_threads(close, tasks, x.size):
-        for j, row in unsafe:
-            rest = sample.only([rows[rows != row] if g == j else rows for g, rows in enumerate(sample.members)])
-            with within(f"Without row {sample.table.index[row]}"):
-                allocation.classify(rule.fit(rest).decide, x, np.array([row]))
+    unsafe = in_threads(close, tasks, x.size)
+    pivotal = [step.pivotal_rows(sample) for step in sample.steps]
+    for row in np.unique(np.concatenate(unsafe + pivotal)):
+        rest = sample.only([rows[rows != row] for rows in sample.members])
+        with within(f"Without row {sample.table.index[row]}"):
+            allocation.classify(rule.fit(rest).decide, rest.prepared().table.x, np.array([row]))
