@@ -16,10 +16,9 @@ from mvflow.plots.points import (
     bulk_limits,
 )
 from mvflow.plots.style import (
-    DASHES,
     GUIDE,
     SMALL,
-    series_style,
+    curve_style,
     shorten,
     text_width,
 )
@@ -45,7 +44,7 @@ def density_plot(densities: pd.DataFrame) -> Figure:
     """
     grid, values = densities.index.to_numpy(), densities.to_numpy()
     count = values.shape[1]
-    styles = [{"color": series_style(j)["color"], "ls": DASHES[j % len(DASHES)]} for j in range(count)]
+    styles = [curve_style(j) for j in range(count)]
     key = list(zip(densities.columns, styles, strict=True)) if count <= MAX_NAMED_GROUPS else []
     note = "The band at the top names the group to which the rule allocates each value."
     figure, (axes,) = panels([""], height=2.3, key=[*key, ("Boundary", GUIDE)], note=note)

@@ -16,6 +16,7 @@ from mvflow.plots.layout import (
     row_labels,
     stripe_rows,
 )
+from mvflow.plots.roc import roc
 from mvflow.plots.style import (
     BLUE,
     GREEN,
@@ -83,5 +84,6 @@ def errors(rates: Sequence[ErrorRate], folds: int | None = None) -> Figure:
 
 KINDS = {
     "confusion": lambda rate: confusion({capital(rate.rule.title): rate}),
+    "roc": lambda rate: roc({capital(rate.rule.title): rate}),
     "errors": lambda rate: errors([rate]),
 }

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from mvflow.errors import UnavailableError
+from mvflow.plots import outliers as screen_figures
 from mvflow.plots.canvas import styled
-from mvflow.plots.labels import name_points
-from mvflow.plots.layout import choose_groups, name_axes, panels, size
+from mvflow.plots.labels import clear_share, name_points
+from mvflow.plots.layout import choose_groups, log_scale, name_axes, needs_log, panels, size
 from mvflow.plots.points import (
     MAX_POINTS,
     THINNED,
@@ -26,16 +26,15 @@ from mvflow.plots.style import (
     SMALL,
     Style,
     shorten_all,
-    text_width,
 )
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator, as_estimator
 from mvflow.stats.covariance.estimate import Estimate
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
+from mvflow.stats.covariance.outliers import outliers_of
 from mvflow.stats.regions import Region
 
 IDENTITY: Style = {"color": GREY, "lw": 0.7}
-LOG_FROM = 25  # times the median robust distance
 
 
 def dd(
@@ -77,7 +76,7 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
     lines = ("nonparametric", "semiparametric", "parametric")
     key = [("Row", ORDINARY), ("Outlier", FLAGGED), ("Identity", IDENTITY)]
     key += [(kind.capitalize(), REGION_STYLES[kind]) for kind in lines if any(kind in own for own in cutoffs.values())]
-    if any(_needs_log(whole[group]["robust"]) for group in shown):
+    if any(needs_log(whole[group]["robust"].to_numpy()) for group in shown):
         note += "A far row puts its panel on a log scale. "
     if any(len(whole[group]) > budget for group in shown):
         note += THINNED
@@ -88,12 +87,8 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
     return figure
 
 
-def _needs_log(distances: pd.Series) -> bool:
-    return bool(distances.max() > LOG_FROM * distances.median() > 0)
-
-
 def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], budget: int) -> None:
-    logged, start = _needs_log(table["robust"]), 0.0
+    logged, start = needs_log(table["robust"].to_numpy()), 0.0
     if logged:
         start = table["robust"].median() / 10
     table = table.iloc[thin(table[["classical", "robust"]].to_numpy(), budget)]
@@ -101,17 +96,14 @@ def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], bud
     width, height = size(axes)
     named = np.argsort(-y, kind="stable")[: min(flagged.sum(), 6 if height > 2 else 3)]
     labels = shorten_all(table.index[named], 0.36 * width, SMALL - 1)
-    clear = (max(text_width(label, SMALL - 1) for label in labels) + 0.14) / width if labels else 0
+    clear = clear_share(axes, labels)
     right = max(x.max(), cutoffs.get("nonparametric", 0))
     top = max(y.max(), cutoffs.get("semiparametric", 0), cutoffs.get("parametric", 0))
     y = np.maximum(y, start)
     end = (top / start) ** 1.05 * start if logged else 1.05 * top
     axes.set(xlim=(0, 1.04 * right / (1 - clear)), ylim=(start, end))
     if logged:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(numticks=5))
-        axes.yaxis.set_minor_locator(NullLocator())
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}"))
+        log_scale(axes)
     diagonal = np.linspace(start, 1.04 * right, 60 if logged else 2)
     axes.plot(diagonal, diagonal, **IDENTITY)
     marker = 3.8 if width > 2 and len(x) <= 400 else 2.6
@@ -128,7 +120,14 @@ def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], bud
 
 def _dd_of(estimate: Estimate) -> Figure:
     robust = estimate.method if estimate.method.robust else as_estimator("auto", estimate.sample)
-    return dd(estimate.sample, robust, estimate.outliers.to_numpy())
+    try:
+        return dd(estimate.sample, robust, estimate.outliers.to_numpy())
+    except UnavailableError:  # there are no classical distances, as with more variables than rows
+        return _distances_of(estimate)
 
 
-KINDS = {"dd": _dd_of}
+def _distances_of(estimate: Estimate) -> Figure:
+    return screen_figures.distances(outliers_of(estimate.sample))
+
+
+KINDS = {"dd": _dd_of, "distances": _distances_of}

@@ -4,10 +4,11 @@ import math
 import textwrap
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from mvflow.phrases import quoted
 from mvflow.plots.canvas import StyledFigure
@@ -18,6 +19,7 @@ WIDTH = 6.5  # the text width of a journal page
 LINE = 0.16
 EDGE = 0.12
 MAX_PANELS = 28
+LOG_FROM = 25  # times the median distance
 STEPS = [1, 2, 5, 10]
 
 Key = Sequence[tuple[object, Style]]
@@ -28,6 +30,7 @@ def panels(
     *,
     columns: int | None = None,
     height: float | None = None,
+    width: float | None = None,
     left: float = 0.64,
     gap: float | None = None,
     below: float = 0.45,
@@ -42,8 +45,10 @@ def panels(
     columns = columns or (2 if count <= 2 or count == 4 else 3 if count <= 12 else 4)
     columns = max(min(columns, count), 1)
     gap = gap or (0.66 if columns <= 2 else 0.48)
-    width = (WIDTH - left - EDGE - gap * (columns - 1)) / columns
-    height = height or min(0.95 * width, 2.9)
+    room = WIDTH - left - EDGE - gap * (columns - 1)
+    width = width or room / columns
+    left += (room - columns * width) / 2
+    height = height or min(0.85 * width, 2.5)
     above = 0.27 if any(title != "" for title in titles) else 0.1
     entries = _flow(key)
     top = LINE * (entries[-1][1] + 1) + 0.08 if entries else 0
@@ -94,9 +99,22 @@ def name_axes(axes: Axes, x: object = "", y: object = "") -> None:
 
 
 def as_percent(axes: Axes, which: str) -> None:
-    formatter = PercentFormatter(1)
-    formatter.format_pct = lambda x, display_range: f"{100 * x:g}%"  # type: ignore[method-assign]
-    getattr(axes, f"{which}axis").set_major_formatter(formatter)
+    getattr(axes, f"{which}axis").set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+
+
+def needs_log(distances: np.ndarray) -> bool:
+    """Whether a far row would flatten all the others."""
+    return bool(distances.max() > LOG_FROM * np.median(distances) > 0)
+
+
+def log_scale(axes: Axes, which: str = "y") -> None:
+    """With plain numbers at the ticks, and ticks between the powers of ten if the limits span few of them."""
+    axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_view_interval()
+    axes.set(**{f"{which}scale": "log"})
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=9) if 0 < high < 200 * low else LogLocator(numticks=5))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}"))
 
 
 def row_labels(labels: Sequence[object], most: float = 1.9) -> tuple[list[str], float]:

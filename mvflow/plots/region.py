@@ -22,7 +22,9 @@ from mvflow.plots.points import (
 )
 from mvflow.plots.style import (
     ORDINARY,
+    RAW_NAMES,
     REGION_STYLES,
+    Names,
 )
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator
@@ -42,7 +44,7 @@ def most_pulled(sample: Sample, robust: Estimator) -> list[int]:
     return np.sort(np.argsort(-inflation, kind="stable")[:2]).tolist()
 
 
-def ellipses(sample: Sample, robust: Estimator, alpha: float) -> Figure:
+def ellipses(sample: Sample, robust: Estimator, alpha: float, names: Names = RAW_NAMES) -> Figure:
     """Each group's regions of every kind, fitted to a sample of one or two variables."""
     regions: dict[str, dict[str, Ellipse]] = {title: {} for title in panel_titles(sample)}
     for j, own in enumerate(regions.values()):
@@ -52,7 +54,9 @@ def ellipses(sample: Sample, robust: Estimator, alpha: float) -> Figure:
                 own[kind] = region.scatter.center, region.scatter.covariance, region.cutoff
     if not any(regions.values()):
         raise UnavailableError("No region can be fitted to the figure's variables. Set `regions.ellipse`.")
-    return ellipse_plot(pd.DataFrame(sample.table.x, columns=sample.table.names), labels_of(sample), regions)
+    return ellipse_plot(
+        pd.DataFrame(sample.table.x, columns=sample.table.names).rename(columns=names), labels_of(sample), regions
+    )
 
 
 @styled()

@@ -19,7 +19,7 @@ from mvflow.plots.layout import (
     showing,
     stripe_rows,
 )
-from mvflow.plots.style import BLUE, DASHES, GREY, INK, RED, Style
+from mvflow.plots.style import BLUE, DASHES, GREY, INK, RAW_NAMES, RED, Names, Style
 from mvflow.stats.selection.nested import NestedError
 from mvflow.stats.selection.select import Selection
 
@@ -36,8 +36,8 @@ def paths(selections: Mapping[str, Selection], nested: Mapping[str, NestedError]
     return paths_plot({title: selection.path for title, selection in selections.items()}, rates, label)
 
 
-def frequencies(nested: Mapping[str, NestedError]) -> Figure:
-    return frequency_plot({title: error.frequency for title, error in nested.items()})
+def frequencies(nested: Mapping[str, NestedError], names: Names = RAW_NAMES) -> Figure:
+    return frequency_plot({title: error.frequency.rename(index=names) for title, error in nested.items()})
 
 
 @styled()

@@ -1,12 +1,15 @@
 """The one look of every figure: colours, Matplotlib's settings, and labels cut to fit."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 Style = dict[str, Any]  # keywords of a matplotlib line
+Names = Mapping[Any, str]  # what to show for a variable, such as "log(mass)", if not its own name
+RAW_NAMES: Names = MappingProxyType({})
 
 # Okabe and Ito's colours, which stay distinct under colour blindness. Shapes or dashes always go with them.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
@@ -60,6 +63,11 @@ SETTINGS: dict[Any, Any] = {
 def series_style(number: int) -> Style:
     """The colour and shape of the numbered group or series. The first 56 all differ."""
     return {"color": COLORS[number % len(COLORS)], "marker": MARKERS[number % len(MARKERS)], "ls": ""}
+
+
+def curve_style(number: int) -> Style:
+    """The colour and dashes of the numbered group or series."""
+    return {"color": COLORS[number % len(COLORS)], "ls": DASHES[number % len(DASHES)]}
 
 
 def fit_style(name: str) -> Style:
