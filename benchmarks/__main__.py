@@ -1,25 +1,40 @@
-"""Time mvflow beside its peers. Run it as `python envs/bootstrap.py run python -m benchmarks [SUITE ...]`."""
+"""Measure mvflow beside its peers. Run it as `python envs/bootstrap.py run python -m benchmarks [NAME ...]`."""
 
 import argparse
 import os
 import platform
 import sys
 
-from benchmarks import features, library, runs
+from benchmarks import features, runs
+from benchmarks.library import suite as library
 
+# Each returns whether mvflow's answers agree with its peers'.
 SUITES = {
-    "library": library.main,
+    "library": lambda: library.main(scale=options.scale),
     "small": runs.small,
     "satellite": runs.satellite,
     "large": runs.large,
-    "features": features.main,
+    "features": lambda: features.main(options.only, options.scale),
 }
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("suites", nargs="*", choices=SUITES, metavar="SUITE", help=f"{', '.join(SUITES)}; all by default")
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument(
+    "names",
+    nargs="*",
+    choices=[*SUITES, *library.ROWS],
+    metavar="NAME",
+    help=f"a suite ({', '.join(SUITES)}) or a row of library ({', '.join(library.ROWS)}); every suite by default",
+)
+parser.add_argument("--scale", type=float, default=1, help="multiplies the size of library's and features' big tables")
+parser.add_argument("--only", default="", metavar="TEXT", help="time only the features whose names hold this text")
+options = parser.parse_args()
+
 print(f"{platform.platform()}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}")
 agreed = []
-for name in parser.parse_args().suites or SUITES:
-    print(f"\n## {name}\n")
-    agreed.append(SUITES[name]())
+if rows := [name for name in options.names if name in library.ROWS]:
+    agreed.append(library.main(rows, options.scale))
+for name in options.names or SUITES:
+    if name in SUITES:
+        print(f"\n## {name}\n")
+        agreed.append(SUITES[name]())
 sys.exit(None if all(agreed) else "Some answers differ from a peer's.")

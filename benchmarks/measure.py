@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-ENOUGH_SECONDS = 3  # repeat a quick call for this long, and keep its best time
+ENOUGH_SECONDS = 1  # repeat a quick call for this long, and keep its best time
 
 
 class Measured(NamedTuple):

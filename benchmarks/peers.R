@@ -1,17 +1,23 @@
 # The work that R is timed on. Each function returns the answer that mvflow's is checked against.
 
+library(MASS)
+
 equal <- function(g) rep(1 / nlevels(g), nlevels(g))
 
-mcd <- function(x) robustbase::covMcd(x)$center
+mcd_center <- function(x) robustbase::covMcd(x)$center
+mcd_flags <- function(x) robustbase::covMcd(x)$mcd.wt == 0
+deterministic_mcd <- function(x) robustbase::covMcd(x, nsamp = "deterministic")$cov
+ogk <- function(x) robustbase::covOGK(x, sigmamu = robustbase::scaleTau2)$cov
+mrcd <- function(x) rrcov::CovMrcd(x)@best
 components <- function(x) prcomp(x, scale. = TRUE)$sdev
 canonical <- function(x, y) cancor(x, y)$cor
 distances <- function(x) sqrt(mahalanobis(x, colMeans(x), cov(x)))
 logistic <- function(x, g) coef(glm(g ~ ., binomial, as.data.frame(x)))
-fitted_classes <- function(x, g, rule) as.integer(predict(rule(x, g, prior = equal(g)), x)$class)
+fitted_classes <- function(x, g, rule) as.integer(predict(match.fun(rule)(x, g, prior = equal(g)), x)$class)
 
 # From the posteriors, since MASS picks at random between close classes.
 loo_errors <- function(x, g, rule) {
-  sum(max.col(rule(x, g, prior = equal(g), CV = TRUE)$posterior, "first") != as.integer(g), na.rm = TRUE)
+  sum(max.col(match.fun(rule)(x, g, prior = equal(g), CV = TRUE)$posterior, "first") != as.integer(g), na.rm = TRUE)
 }
 
 log_wilks <- function(x, g) {
@@ -38,8 +44,8 @@ search <- function(x, g, rule, direction, cores, criterion = loo_errors) {
   path
 }
 
-# The order in which the variables enter, and the one that is left on the way down.
-both_paths <- function(x, g, rule) {
-  paths <- lapply(c("forward", "backward"), function(direction) search(x, g, rule, direction, cores = 1))
-  c(paths[[1]][[ncol(x)]], paths[[2]][[ncol(x)]])
+# Which variables are in each subset of the paths in the given directions, as a column for each subset.
+visited <- function(x, g, rule, ...) {
+  paths <- lapply(c(...), function(direction) search(x, g, rule, direction, cores = 1))
+  sapply(unlist(paths, recursive = FALSE), function(subset) seq_len(ncol(x)) %in% subset)
 }

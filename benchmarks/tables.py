@@ -18,6 +18,10 @@ def grouped(rows: int, variables: int, groups: int, seed: int = 0) -> tuple[pd.D
 
 
 def contaminated(rows: int, variables: int) -> pd.DataFrame:
-    """Every tenth row is an outlier."""
     x = grouped(rows, variables, 1)[0]
-    return x.add(10.0 * (np.arange(rows) % 10 == 0), axis=0)
+    return x.add(10.0 * is_planted(rows), axis=0)
+
+
+def is_planted(rows: int) -> np.ndarray:
+    """Every tenth row of a contaminated table is an outlier."""
+    return np.arange(rows) % 10 == 0
