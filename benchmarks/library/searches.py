@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline
 
 import mvflow
@@ -56,6 +56,7 @@ def kfold_path(scale: float) -> Iterator[Case]:
 
     x, g = load_xy("wdbc")
     x = x.iloc[:, : max(int(x.shape[1] * scale), 4)]
+    _start_workers(x, g)
     folds = [(split.train.rows, split.test.rows) for split in Scheme("kfold").splits(as_sample(x, g))]
     yield Case(
         f"forward path by 10-fold, wdbc, {shape(x)}",
@@ -66,7 +67,7 @@ def kfold_path(scale: float) -> Iterator[Case]:
 
 
 def rda(scale: float) -> Iterator[Case]:
-    for rows, variables, groups in [(300, 8, 3), (int(6_000 * scale) + 300, 36, 6), (300, 100, 3)]:
+    for rows, variables, groups in [(300, 8, 3), (int(6_000 * scale) + 300, 36, 6), (600, 100, 3)]:
         x, g = grouped(rows + 5_000, variables, groups)
         yield _rda_case(x[:rows], g[:rows], x[rows:], g[rows:])
 
@@ -83,10 +84,16 @@ def _rda_case(x: pd.DataFrame, g: pd.Series, new: pd.DataFrame, truth: pd.Series
         else LinearDiscriminantAnalysis(solver="lsqr", shrinkage=candidate.diagonal)
         for candidate in candidates(None, None)
     ]
+    _start_workers(x, g)
     search = GridSearchCV(Pipeline([("rule", rules[0])]), {"rule": rules}, cv=5, n_jobs=-1)
     peer = Peer(f"scikit-learn `GridSearchCV`, {len(rules)} candidates", 20, partial(search.fit, x, g))
     work = f"tuned rda, {shape(x)}, {g.nunique()} groups"
     return Case(work, partial(mvflow.discriminant, x, g, "rda"), [peer], is_as_accurate)
+
+
+def _start_workers(x: pd.DataFrame, g: pd.Series) -> None:
+    """So that scikit-learn is not timed on starting its processes."""
+    cross_val_score(LinearDiscriminantAnalysis(), x, g, n_jobs=-1)
 
 
 def _error(rule: Any, new: pd.DataFrame, truth: pd.Series) -> float:
