@@ -58,6 +58,14 @@ class GaussianRule(Rule):
     def has_closed_form(self) -> bool:
         return not self.estimator.robust
 
+    def basis(self, sample: Sample) -> tuple[Sample, Estimator]:
+        """The rows to fit, and how. Indicators have no outliers, so with them a robust estimator only picks the rows."""
+        if not (self.estimator.robust and sample.table.indicators):
+            return sample, self.estimator
+        if not sample.table.measured:
+            return sample, CLASSICAL
+        return sample.only(self.estimator.support(sample.measurements()).members), CLASSICAL
+
     def with_estimator(self, estimator: Estimator) -> Self:
         return replace(self, estimator=estimator)
 
@@ -177,4 +185,5 @@ class SeparateRule(GaussianRule):
     fitted = SeparateFit
 
     def _fit(self, setup: Setup, sample: Sample) -> SeparateFit:
-        return SeparateFit(setup, self.estimator.scatters(sample))
+        rows, estimator = self.basis(sample)
+        return SeparateFit(setup, estimator.scatters(rows))

@@ -133,4 +133,4 @@ class LDA(GaussianRule):
         check_pooled_size(sample)
 
     def _fit(self, setup: Setup, sample: Sample) -> LinearFit:
-        return LinearFit(setup, *pooled(sample, self.estimator), int(sample.counts.sum()))
+        return LinearFit(setup, *pooled(*self.basis(sample)), int(sample.counts.sum()))
