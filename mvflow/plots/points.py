@@ -48,7 +48,8 @@ def members_of(groups: pd.Series | None, rows: int) -> Members:
 
 def labels_of(sample: Sample) -> pd.Series | None:
     """The group of each row of the sample's table, or None if there are no groups to tell apart."""
-    return pd.Series(pd.Categorical.from_codes(sample.codes, sample.groups)) if len(sample.groups) > 1 else None
+    labels = pd.Categorical.from_codes(sample.codes, sample.groups)
+    return pd.Series(labels, sample.table.index) if len(sample.groups) > 1 else None
 
 
 def panel_titles(sample: Sample) -> list[str]:

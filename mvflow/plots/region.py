@@ -54,9 +54,7 @@ def ellipses(sample: Sample, robust: Estimator, alpha: float, names: Names = RAW
                 own[kind] = region.scatter.center, region.scatter.covariance, region.cutoff
     if not any(regions.values()):
         raise UnavailableError("No region can be fitted to the figure's variables. Set `regions.ellipse`.")
-    return ellipse_plot(
-        pd.DataFrame(sample.table.x, columns=sample.table.names).rename(columns=names), labels_of(sample), regions
-    )
+    return ellipse_plot(sample.table.frame().rename(columns=names), labels_of(sample), regions)
 
 
 @styled()

@@ -1,6 +1,7 @@
 """Figures of a fitted rule."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -50,8 +51,8 @@ def discriminant_axes(fits: Mapping[str, LinearFit], x: pd.DataFrame, groups: pd
 @styled()
 def separation(sample: Sample) -> Figure:
     """The rows where the groups lie farthest apart: on LDA's axes, or without LDA on those of the groups' centres."""
-    ready = sample.prepared()
-    x = pd.DataFrame(ready.table.x, columns=ready.table.names)
+    ready = replace(sample.prepared(), applied=())  # so that the fit below takes the prepared columns
+    x = ready.table.frame()
     try:
         fit = cast(LinearFit, LDA().fit(ready))
     except UnavailableError:
@@ -130,7 +131,9 @@ def _axes_of(fit: FittedRule) -> Figure:
 
 
 def _densities_of(fit: FittedRule) -> Figure:
-    sample = _training(fit).prepared()
+    sample = _training(fit).prepared().measurements()
+    if not len(sample.table.names):
+        raise UnavailableError("The rule has only categories, and those have no densities to draw.")
     return density_plot(density_curves(sample.columns([most_separating(sample)])))
 
 
