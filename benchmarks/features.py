@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 import mvflow
@@ -14,44 +15,91 @@ from benchmarks.tables import grouped
 from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.regions import KINDS
 
-SHAPES = [(300, 8, 2), (40_000, 12, 2), (2_000, 150, 2), (10_000, 10, 50)]
+SHAPES = [(300, 8, 2), (40_000, 12, 2), (2_000, 150, 2), (100, 1_000, 3), (10_000, 10, 50)]
+SEARCHES = [
+    ("lda", "forward", "loo"),
+    ("qda", "backward", "loo"),
+    ("qda", "forward", "kfold"),
+    ("lda", "stepwise", "wilks"),
+]
 
 
-def main() -> bool:
-    header("feature", *(f"{rows:,} × {variables}, {groups} groups" for rows, variables, groups in SHAPES))
+class Feature(NamedTuple):
+    name: str
+    call: Callable[..., Any]
+    given: Callable[[], Any] | None = None  # makes the argument of `call`, and is not timed
+
+
+def main(only: str = "", scale: float = 1) -> bool:
+    shapes = [(max(int(rows * scale), min(rows, 500)), variables, groups) for rows, variables, groups in SHAPES]
+    header("feature", *(f"{rows:,} × {variables:,}, {groups} groups" for rows, variables, groups in shapes))
     with TemporaryDirectory() as folder:
-        columns = [_features(*grouped(*shape, seed=7), Path(folder) / str(i)) for i, shape in enumerate(SHAPES)]
+        columns = [_features(*grouped(*shape, seed=7), Path(folder)) for shape in shapes]
         for row in zip(*columns, strict=True):
-            line(row[0][0], *(_time(call) for _, call in row))
+            if only in row[0].name:
+                line(row[0].name, *map(_time, row))
     return True
 
 
-def _features(x: pd.DataFrame, g: pd.Series, stem: Path) -> Iterator[tuple[str, Callable[[], Any]]]:
-    for estimator in ESTIMATORS.names:
-        yield f"estimate {estimator}", partial(mvflow.estimate, x, estimator)
-    for kind in KINDS:
-        yield f"{kind} region", partial(mvflow.prediction_region, x, kind)
-    yield "robust PCA", partial(mvflow.pca, x, "rmvn", groups=g)
-    yield "robust CCA", partial(mvflow.cca, x.iloc[:, :4], x.iloc[:, 4:], "rmvn", g)
-    for rule in RULES.names:
-        yield f"{rule} by kfold", partial(mvflow.error_rate, x, g, rule, "kfold")
-    for scheme in ("apparent", "loo", "holdout"):
-        yield f"qda by {scheme}", partial(mvflow.error_rate, x, g, "qda", scheme)
-    for rule, direction, criterion in [
-        ("lda", "forward", "loo"),
-        ("qda", "backward", "loo"),
-        ("qda", "forward", "kfold"),
-        ("lda", "stepwise", "wilks"),
-    ]:
-        yield f"{direction} {rule} by {criterion}", partial(mvflow.select, x, g, rule, direction, criterion)
-    yield "forward logistic to 3", partial(mvflow.select, x, g, "logistic", max_variables=3)
-    yield "nested forward lda", partial(mvflow.nested_error, x, g)
-    x.to_csv(stem.with_suffix(".csv"), index=False)
-    yield "read and classify a CSV", partial(mvflow.fit_model(x, g).classify_file, stem.with_suffix(".csv"))
-
-
-def _time(call: Callable[[], Any]) -> str:
+def _time(feature: Feature) -> str:
     try:
-        return duration(measure(call, enough=0.2).seconds)
+        call = partial(feature.call, feature.given()) if feature.given else feature.call
+        return duration(measure(call, enough=0.2, pause=0).seconds)
     except mvflow.UnavailableError:
         return "–"
+
+
+def _features(x: pd.DataFrame, g: pd.Series, folder: Path) -> Iterator[Feature]:
+    yield from _structure(x, g)
+    yield from _rules(x, g)
+    yield from _searches(x, g)
+    yield from _models(x, g, folder)
+
+
+def _structure(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
+    yield Feature("outliers with reasons", lambda: mvflow.outliers(x, g).reasons)
+    for estimator in ESTIMATORS.names:
+        yield Feature(f"estimate {estimator}", partial(mvflow.estimate, x, estimator))
+    for kind in KINDS:
+        yield Feature(f"{kind} region", partial(mvflow.prediction_region, x, kind))
+    yield Feature("robust PCA", partial(mvflow.pca, x, "auto", groups=g))
+    yield Feature("PCA with parallel analysis", lambda: mvflow.pca(x).parallel)
+    yield Feature("PCA with varimax of 3", lambda: mvflow.pca(x).varimax(3))
+    yield Feature("PCA with outlier map of 3", lambda: mvflow.pca(x).outlier_map(3))
+    yield Feature("robust CCA", partial(mvflow.cca, x.iloc[:, :4], x.iloc[:, 4:], "auto", g))
+    yield Feature("compare groups", lambda: repr(mvflow.compare_groups(x, g)))
+
+
+def _rules(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
+    for rule in RULES.names:
+        yield Feature(f"{rule} by kfold", partial(mvflow.error_rate, x, g, rule, "kfold"))
+    for scheme in ("apparent", "loo", "holdout"):
+        yield Feature(f"qda by {scheme}", partial(mvflow.error_rate, x, g, "qda", scheme))
+    yield Feature("lda by kfold, 5 repeats", partial(mvflow.error_rate, x, g, "lda", "kfold", repeats=5))
+    blocks = pd.Series(np.arange(len(x)) // 5)
+    yield Feature("lda by blocks", lambda: mvflow.error_rate(x, g, blocks=blocks).weighted_interval)
+    yield Feature("AUC of lda by loo", lambda: mvflow.error_rate(x, g).auc)
+    yield Feature("evaluate rda", lambda rule: rule.evaluate(x, g), partial(mvflow.discriminant, x, g, "rda"))
+
+
+def _searches(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
+    for rule, direction, criterion in SEARCHES:
+        yield Feature(f"{direction} {rule} by {criterion}", partial(mvflow.select, x, g, rule, direction, criterion))
+    yield Feature("forward logistic to 3", partial(mvflow.select, x, g, "logistic", max_variables=3))
+    yield Feature("nested forward lda", partial(mvflow.nested_error, x, g))
+
+
+def _models(x: pd.DataFrame, g: pd.Series, folder: Path) -> Iterator[Feature]:
+    def model_and_file() -> Any:
+        x.to_csv(folder / "new.csv", index=False)
+        return model()
+
+    def save_and_load(fitted: Any) -> Any:
+        mvflow.save_model(fitted, folder / "model.json")
+        return mvflow.load_model(folder / "model.json")
+
+    model = partial(mvflow.fit_model, x, g, "robust_rda")
+    yield Feature("fit a robust_rda model", model)
+    yield Feature("fit a model without groups", partial(mvflow.fit_model, x))
+    yield Feature("save and load a model", save_and_load, model)
+    yield Feature("read and classify a CSV", lambda fitted: fitted.classify_file(folder / "new.csv"), model_and_file)

@@ -19,10 +19,10 @@ class Measured(NamedTuple):
     result: Any
 
 
-def measure(call: Callable[[], Any], enough: float = ENOUGH_SECONDS) -> Measured:
+def measure(call: Callable[[], Any], enough: float = ENOUGH_SECONDS, pause: float = 0.2) -> Measured:
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed memory unseen
-    time.sleep(0.2)  # the last contender's BLAS threads stop spinning
+    time.sleep(pause)  # the last contender's BLAS threads stop spinning
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = _megabytes("VmRSS"), [], 0.0
     while sum(times) < enough or not times:

@@ -21,8 +21,7 @@ from mvflow.stats.covariance.estimators.mrcd import MRCD
 
 Priors = str | Mapping[Hashable, float]
 
-# R can also make the regions, PCA, CCA and rules that rest on these estimators.
-FULLY_COMPARED = ("dgk", "mb", "fch", "rfch", "rmvn", "mcd", "ogk")
+COMPARED = ("classical", "dgk", "mb", "fch", "rfch", "rmvn", "mcd", "ogk", "mrcd")  # the estimators that R has
 
 
 @dataclass(frozen=True, eq=False)

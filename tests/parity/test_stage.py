@@ -12,6 +12,7 @@ import mvflow
 from mvflow.parity import checks, r
 from mvflow.stages.parity import run as parity
 from mvflow.stages.results import Results
+from mvflow.stats.covariance.estimators import mcd
 from mvflow.tables.source import Source
 from mvflow.tables.store import TABLE_FILE, CleanTable, save_clean
 from tests.datasets import EXAMPLES, from_r, load_xy, require_r
@@ -24,7 +25,8 @@ DEFAULTS = {"estimator": "rmvn", "alpha": 0.1, "scale": True, "x": [], "y": [], 
 def run_stage(tmp_path):
     def run(table, groups, **settings):
         labels = None if groups is None else groups.astype("category").rename("group")
-        save_clean(CleanTable(table, labels, None, table[:0], {}, Source()), tmp_path / TABLE_FILE)
+        levels = {name: list(column.cat.categories) for name, column in table.select_dtypes("category").items()}
+        save_clean(CleanTable(table, labels, None, table[:0], {}, Source(categories=levels)), tmp_path / TABLE_FILE)
         out = Results("parity", tmp_path)
         parity.run({"clean": tmp_path}, DEFAULTS | settings, out)
         return out, pd.read_csv(tmp_path / "differences.csv", index_col="fit")
@@ -60,9 +62,55 @@ def test_r_is_given_the_analysis_settings(run_stage, monkeypatch):
     priors = {"Gentoo": 0.5, "Adelie": 0.2, "Chinstrap": 0.3}
     x, groups = load_xy("penguins")
     run_stage(x, groups, scale=False, priors=priors, variables=["BILL_LEN", "body_mass"], estimator="fch", alpha=0.2)
-    assert (calls["prcomp"]["scale"], calls["region"]["alpha"], calls["estimator"]["estimator"]) == (False, 0.2, "fch")
+    assert (calls["prcomp"]["scale"], calls["region"]["alpha"], calls["estimator"]["estimator"]["name"]) == (
+        False,
+        0.2,
+        "fch",
+    )
     assert calls["lda"]["priors"].tolist() == [0.2, 0.3, 0.5]
     assert np.array_equal(calls["qda"]["x"], x[["bill_len", "body_mass"]])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "compared", "not_compared"),
+    [
+        ("auto", {"rmvn estimate of Gentoo", "rmvn qda"}, []),
+        ({"name": "mcd", "fraction": 0.75}, {"mcd estimate of Gentoo", "mcd pca", "mcd cca", "mcd qda"}, []),
+        ("ogk", {"ogk estimate of Gentoo", "parametric region of Adelie", "ogk lda"}, []),
+        ("mrcd", {"mrcd estimate of Gentoo", "qda"}, ["other mrcd fits"]),
+        ("screened", {"classical estimate of Gentoo", "jackknife region of Adelie", "qda"}, ["screened estimate"]),
+    ],
+)
+def test_each_estimator_is_compared_as_far_as_r_has_it(run_stage, estimator, compared, not_compared):
+    out, table = run_stage(*load_xy("penguins"), estimator=estimator, x=["bill_len"], y=["bill_dep", "body_mass"])
+    assert compared <= set(table.index[table["verdict"] == "agrees"])
+    assert out.summary["parity"]["not_compared"] == not_compared
+
+
+def test_says_that_the_screened_estimator_has_no_peer(run_stage):
+    out, table = run_stage(*load_xy("fgl"), estimator="auto")
+    assert table.loc["screened estimate", "verdict"] == "not compared"
+    assert any("R has nothing to compare it with" in note["message"] for note in out.notes)
+
+
+def test_r_is_given_our_start_where_its_own_search_ends_elsewhere(run_stage, monkeypatch):
+    x, groups = load_xy("penguins")
+    # Rounding sends R elsewhere on some tied tables. A search with one poor start does so on any machine.
+    monkeypatch.setattr(mcd, "starting_subsets", lambda z, scale, size: [np.arange(z.shape[1]) < size])
+    out, table = run_stage(x, groups, estimator="mcd")
+    assert "mvflow's starts" in "".join(note["message"] for note in out.notes)
+    assert table.index[table["verdict"] != "agrees"].tolist() == ["other mcd fits"]
+
+
+def test_categories_and_rows_with_gaps_are_left_out_and_named(run_stage):
+    x, groups = load_xy("penguins")
+    x.iloc[:3, 0] = np.nan
+    x["site"] = pd.Categorical(np.resize(["north", "south"], len(x)))
+    out, table = run_stage(x, groups, variables=["site", "bill_len", "body_mass"])
+    assert set(table["verdict"]) == {"agrees"}
+    assert table.loc["lda"].set_index("quantity").loc["scores", "values_compared"] == 2 * (len(x) - 3)
+    messages = " ".join(note["message"] for note in out.notes)
+    assert "categories: 'site'" in messages and "3 rows with gaps" in messages
 
 
 def test_mismatch_fails_and_leaves_the_table(run_stage, monkeypatch, tmp_path):

@@ -53,10 +53,11 @@ class MCD(SubsetEstimator):
         raw = self.best_subset(x)
         size = raw.moments.rows
         factor = consistency_factor(p, size / n) * RAW.factor(n, p, self.fraction)
-        if p == 1:  # Pison's factors for one variable go with the divisor h
+        if p == 1 and size < n:  # Pison's factors for one variable go with the divisor h
             factor *= (size - 1) / size
         kept = _fitted(x, raw, factor).squared < chi2_quantile(REWEIGHTING_LEVEL, p)
-        factor = consistency_factor(p, REWEIGHTING_LEVEL) * REWEIGHTED.factor(n, p, self.fraction)
+        share = REWEIGHTING_LEVEL if size < n else kept.mean()  # as covMcd takes it
+        factor = consistency_factor(p, share) * REWEIGHTED.factor(n, p, self.fraction)
         return _fitted(x, refit(x, kept), 1 if kept.all() else factor)
 
     def best_subset(self, x: np.ndarray) -> Subset:

@@ -9,7 +9,7 @@ from mvflow.stats.core.blocks import column_squares, median
 from mvflow.stats.core.distributions import chi2_quantile
 from mvflow.stats.core.scatter import Scatter, Singular, is_noise
 from mvflow.stats.covariance.base import Fit
-from mvflow.stats.covariance.concentration import SingularSubset, SubsetEstimator
+from mvflow.stats.covariance.concentration import SingularSubset, SubsetEstimator, refit
 from mvflow.stats.covariance.scales import check_pairwise_size, in_blocks, pairwise_axes, tau, tau_location_and_scale
 from mvflow.stats.covariance.starts import ROTATED_SIZE, nearest
 
@@ -35,19 +35,19 @@ class OGK(SubsetEstimator):
         check_pairwise_size(rows, variables)
 
     def fit_rows(self, x: np.ndarray) -> Fit:
-        n, p = x.shape
+        p = x.shape[1]
         # Throughout, the table is center + root @ z.
         z, center, root = _standardised(x.T, np.zeros(p), np.eye(p), is_rotated=False)
         for _ in range(ROTATIONS):
             axes = pairwise_axes(z, tau)
             z, center, root = _standardised(axes.T @ z, center, root @ axes, is_rotated=True)
         squared = column_squares(z)
+        support = squared <= median(squared) * chi2_quantile(SUPPORT_LEVEL, p) / chi2_quantile(0.5, p)
+        refit(x, support)  # two rotations come near a linear dependence without finding it, so it is looked for here
         try:
-            scatter = Scatter.factor(center, root @ root.T)
+            return Fit(Scatter.factor(center, root @ root.T), support, squared)
         except Singular:
-            raise SingularSubset(nearest(squared, n // 2 + 1)) from None
-        limit = median(squared) * chi2_quantile(SUPPORT_LEVEL, p) / chi2_quantile(0.5, p)
-        return Fit(scatter, squared <= limit, squared)
+            raise SingularSubset(support) from None
 
 
 def _standardised(
