@@ -169,7 +169,7 @@ properties:
                 The estimator behind every robust result: a name, or a name with parameters, as in
                 `{name: mcd, fraction: 0.75}`.
               type: [string, object]
-              default: rmvn
+              default: auto
               format: estimator
               required: [name]
               properties: {name: {type: string}}
@@ -364,6 +364,12 @@ properties:
               default: []
               uniqueItems: true
               items: *column
+            whole_path:
+              description: >-
+                With over 60 variables, follow a forward search to its end, and run the searches that are left out by
+                default on such tables.
+              type: boolean
+              default: false
             nested:
               description: Estimate the selected rule's error by repeating the search inside each fold.
               type: boolean

@@ -39,7 +39,8 @@ def find_repeats(raw: RawTable, roles: Mapping[str, Role], groups: pd.Categorica
     for name, role in roles.items():
         is_id = role.role == "id" or role in (NAMED_ID, SUBJECTS, UNNAMED_ID)
         if is_id and (cases := _cases(raw.text(name))) is not None:
-            found.append(Repeats(name, cases, False, _are_enough(cases, groups, 2)))
+            are_many = len(set(raw.text(name).unique().to_pylist()) - GAPS) >= FEWEST_CASES
+            found.append(Repeats(name, cases, False, are_many and _are_enough(cases, groups, 2)))
         elif role.role == "id" and groups is not None and (cases := _stems(raw.text(name), groups)) is not None:
             found.append(Repeats(name, cases, True, True))
 

@@ -43,7 +43,7 @@ def check_for_codes(values: Mapping[str, np.ndarray], missing: Missing) -> list[
             ends.setdefault(float(end), []).append(name)
     advice = []
     for code, names in ends.items():
-        if code == 0 or (len(names) < 2 and code not in USUAL_CODES):
+        if code == 0 or round(code, 2) != code or (len(names) < 2 and code not in USUAL_CODES):
             continue
         far = [name for name in names if _is_far(code, values[name])]
         found = f"In {quoted(far)}, {code:.15g} is far from every other value."
@@ -73,6 +73,8 @@ def _is_far(code: float, column: np.ndarray) -> bool:
 
 def _repeats_across(code: float, far: list[str], values: Mapping[str, np.ndarray]) -> bool:
     """Whether a value is far in most columns that hold it, and in too many rows to be one faulty case."""
+    if code > 0 and set(f"{code:.15g}") - set("89."):  # rounded measurements share their largest value by chance
+        far = [name for name in far if np.count_nonzero(values[name] == code) > 1]
     if len(far) < 2:
         return False
     rows = np.logical_or.reduce([values[name] == code for name in far])

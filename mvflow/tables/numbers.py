@@ -167,6 +167,8 @@ class NumberReader:
 
 def as_floats(cells: pa.Array) -> pa.Array:
     """Text that is all plain numbers and gaps, as numbers. Any other raises ArrowInvalid."""
+    with suppress(pa.ArrowInvalid):  # most columns have no gap to look for
+        return cells.cast(pa.float64())
     return _without_gaps(cells, []).cast(pa.float64())
 
 

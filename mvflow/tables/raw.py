@@ -86,7 +86,7 @@ class RawTable:
 
     def find_all(self, names: Sequence[object]) -> list[str]:
         try:
-            return find_columns(names, self.columns)
+            return find_columns(names, self.columns) if names else []
         except InputError as error:
             absent = {tidy(name).casefold() for name in names} - {name.casefold() for name in self.columns}
             first_cells = [*(row[0] for row in self.units), *self.codes(next(iter(self.columns))).to_pylist()]

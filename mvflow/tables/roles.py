@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -123,6 +124,7 @@ def choose_id(table: RawTable, roles: dict[str, Role]) -> str | None:
     return None
 
 
+@lru_cache(1)
 def _words(name: str) -> str:
     """Sample_ID, sampleId and SampleID all give 'sample id'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=ID)(?=[A-Z][a-z]|[0-9])", " ", name)
@@ -135,7 +137,7 @@ def _role_by_name(name: str, numbers: Numbers) -> Role | None:
         return ROW_NAMES
     if name.startswith(UNNAMED):
         return Role("excluded", "no name", "is not used. If it is a variable, give it a name." if numbers.count else "")
-    if ID_NAME.fullmatch(words) and (len(numbers.strays) > numbers.count or _is_whole(numbers.values)):
+    if ID_NAME.fullmatch(words) and np.mean(numbers.values % 1 > 0) < 0.25:
         return NAMED_ID  # but ID_mm, with fractions, is an inner diameter
     if COUNTER_NAME.fullmatch(words) and _could_number_cases(numbers):
         return NAMED_ID
