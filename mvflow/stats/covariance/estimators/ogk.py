@@ -18,7 +18,7 @@ SUPPORT_LEVEL = 0.9
 
 MARONNA_2002 = Citation(
     "Maronna and Zamar, 2002",
-    "Maronna, R. A. and Zamar, R. H. (2002). Robust estimates of location and dispersion for high-dimensional "
+    "Maronna, R. A. and Zamar, R. H. (2002). Robust estimates of location and dispersion of high-dimensional "
     "datasets. Technometrics, 44, 307–317.",
 )
 
