@@ -1,11 +1,12 @@
-"""Logistic regression by maximum likelihood, the test for separation, and Firth's fit.
+"""Logistic regression by maximum likelihood, and the test for separation.
 
 `signed` has a column for each row of the data: 1 and its variables, negated for group 0. So `coef @ signed`, the
 margin, is positive where a row is classified rightly.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -24,18 +25,20 @@ class Optimum(NamedTuple):
     firth: bool
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     coef: np.ndarray
-    log_likelihood: float
+    height: float  # the log likelihood
     score: np.ndarray
     information: np.ndarray
     worst_margin: float
 
 
-@one_blas_thread()
-def fit_logistic(signed: np.ndarray) -> Optimum:
-    """Maximum likelihood where its estimate exists; under separation, Firth's penalised likelihood."""
-    return _maximum_likelihood(signed) or _firth(signed)
+class _HasHeight(Protocol):
+    @property
+    def height(self) -> float: ...
+
+
+Reached = TypeVar("Reached", bound=_HasHeight)
 
 
 def is_separated(signed: np.ndarray) -> bool:
@@ -55,14 +58,16 @@ def is_separated(signed: np.ndarray) -> bool:
         active = np.append(active, violated[np.argsort(margins[violated])[:1000]])
 
 
-def _maximum_likelihood(signed: np.ndarray) -> Optimum | None:
-    point = _evaluate(signed, np.zeros(len(signed)))
+@one_blas_thread()
+def maximum_likelihood(signed: np.ndarray) -> Optimum | None:
+    """None if the groups are separated, since the estimate then does not exist."""
+    point = evaluate(signed, np.zeros(len(signed)))
     overlap = done = False
     for steps in range(MAX_STEPS):
         if point.worst_margin > 0:
             return None  # these coefficients separate the groups completely
         try:
-            whitener = _factor(point.information).whitener
+            whitener = factor(point.information).whitener
         except Singular:
             if overlap or not is_separated(signed):
                 break
@@ -79,94 +84,43 @@ def _maximum_likelihood(signed: np.ndarray) -> Optimum | None:
                 return None
             overlap = True
         done = overlap and length < CONVERGED
-        point = _climb(signed, point, step, lambda reached: reached.log_likelihood)
-    raise _no_convergence()
+        point = climb(partial(evaluate, signed), point.coef, step, point.height)
+    raise no_convergence()
 
 
-def _firth(signed: np.ndarray) -> Optimum:
-    def penalised(point: _Point) -> float:
-        try:
-            return point.log_likelihood + _factor(point.information).log_det / 2
-        except Singular:
-            return -np.inf
-
-    point, done = _evaluate(signed, np.zeros(len(signed))), False
-    for _ in range(MAX_STEPS):
-        if penalised(point) == -np.inf:
-            break
-        information = _factor(point.information)
-        miss, weight = _miss_and_weight(point.coef @ signed)
-        leverage = weight * information.squared_distances(signed.T)
-        if done:  # as in logistf, the standard errors count each row 1 + leverage times
-            augmented = point.information + (signed * (weight * leverage)) @ signed.T
-            return Optimum(point.coef, _factor(augmented).whitener, firth=True)
-        score = point.score + signed @ (leverage * (miss - 0.5))
-        # The penalty bends little while much weight is left, and then only through rows with leverage.
-        rows = np.flatnonzero(leverage > (1e-9 if weight.sum() < 20 * len(signed) else 1e-2))
-        bend = _penalty_curvature(information.whitener @ signed.take(rows, axis=1), miss[rows], weight[rows])
-        # The penalised likelihood need not be concave: step uphill along every direction of curvature.
-        curvatures, axes = np.linalg.eigh(np.eye(len(signed)) - bend)
-        axes = information.whitener.T @ axes
-        step = axes @ (score @ axes / np.maximum(np.abs(curvatures), 0.01))
-        done = step @ score < CONVERGED
-        point = _climb(signed, point, step, penalised)
-    raise _no_convergence()
-
-
-def _penalty_curvature(z: np.ndarray, miss: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """The second derivatives of ½ log det(information), where the information of `z` is the identity."""
-    p, n = z.shape
-    slope = weight * (2 * miss - 1)  # of each row's weight
-
-    def third_moments(block: np.ndarray) -> np.ndarray:
-        sums = np.empty((p, p, p))
-        for r in range(p):
-            later = block.T[r:p]
-            sums[r, r:, r:] = sums[r:, r, r:] = sums[r:, r:, r] = later * (later[0] * block[:, p]) @ later.T
-        return sums
-
-    if n <= 2 * p * p:  # the same sum, by pairs of rows or by triples of variables, whichever are fewer
-        pairs = (z * slope) @ (z.T @ z) ** 2 @ (z * slope).T
-    else:
-        moments = np.sum(map_blocks(third_moments, np.vstack([z, slope]).T, least=p * p), axis=0).reshape(p, -1)
-        pairs = moments @ moments.T
-    return ((z * (column_squares(z) * weight * (1 - 6 * weight))) @ z.T - pairs) / 2
-
-
-def _climb(signed: np.ndarray, start: _Point, step: np.ndarray, height: Callable[[_Point], float]) -> _Point:
-    """Take the step, halved until it does not go down."""
-    floor = height(start) - 1e-9 * (1 + abs(start.log_likelihood))
+def climb(reach: Callable[[np.ndarray], Reached], start: np.ndarray, step: np.ndarray, height: float) -> Reached:
+    """Take the step, halved until it does not go below this height."""
     for halvings in range(60):
-        reached = _evaluate(signed, start.coef + step / 2**halvings)
-        if height(reached) >= floor:
+        reached = reach(start + step / 2**halvings)
+        if reached.height >= height - 1e-9 * (1 + abs(height)):
             return reached
-    raise _no_convergence()
+    raise no_convergence()
 
 
-def _evaluate(signed: np.ndarray, coef: np.ndarray) -> _Point:
+def evaluate(signed: np.ndarray, coef: np.ndarray) -> Point:
     def block_sums(block: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:
         margin = block @ coef
-        miss, weight = _miss_and_weight(margin)
+        miss, weight = miss_and_weight(margin)
         weighted = block.T * np.sqrt(weight)
         log_likelihood = np.sum(np.minimum(margin, 0) - np.log1p(np.exp(-np.abs(margin))))
         return log_likelihood, miss @ block, weighted @ weighted.T, margin.min()
 
     likelihoods, scores, informations, worst = zip(*map_blocks(block_sums, signed.T), strict=True)
-    return _Point(coef, sum(likelihoods), sum(scores), sum(informations), min(worst))  # type: ignore[arg-type]
+    return Point(coef, sum(likelihoods), sum(scores), sum(informations), min(worst))  # type: ignore[arg-type]
 
 
-def _miss_and_weight(margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def miss_and_weight(margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The probability of the wrong group, and its variance. Both keep their digits when they are tiny."""
     odds = np.exp(np.clip(margin, -300, 300))
     miss = 1 / (1 + odds)
     return miss, miss * miss * odds
 
 
-def _factor(information: np.ndarray) -> Scatter:
+def factor(information: np.ndarray) -> Scatter:
     return Scatter.factor(np.zeros(len(information)), information)
 
 
-def _no_convergence() -> UnavailableError:
+def no_convergence() -> UnavailableError:
     return UnavailableError(
         "The logistic fit does not converge, as happens when a few extreme rows decide it. "
         "Transform the skewed variables (setting `transforms`), or use fewer (setting `variables`)."

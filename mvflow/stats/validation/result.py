@@ -9,7 +9,7 @@ import pandas as pd
 
 from mvflow.phrases import quoted
 from mvflow.stats.core.catalog import Procedure
-from mvflow.stats.core.distributions import wilson_interval
+from mvflow.stats.core.distributions import Z_95, wilson_interval
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.validation.outcomes import Allocation
@@ -66,7 +66,7 @@ class ErrorRate(Result):
 
     @cached_property
     def _tally(self) -> Tally:
-        return Tally(self._sample, self._allocation)
+        return Tally(self._sample, self._allocation, self.scheme in ("loo", "kfold", "nested"))
 
     @cached_property
     def _area(self) -> Area | None:
@@ -108,7 +108,7 @@ class ErrorRate(Result):
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self._tally.overall()[1:]
+        return self._tally.interval()
 
     @property
     def weighted_rate(self) -> float:
@@ -218,8 +218,8 @@ class ErrorRate(Result):
         remarks = []
         if len(untested := self.groups[self._tally.rows == 0]):
             remarks.append(f"No tested row is of {quoted(untested)}, so the rates speak only of the other groups.")
-        if self.scheme != "apparent" and self._tally.is_worse_than_chance():
-            remarks.append(_TEST_SET_ABOVE_CHANCE if self.scheme in ("test", "holdout") else _LEFT_OUT_ABOVE_CHANCE)
+        if self.scheme != "apparent" and self._tally.lead_over_chance < -Z_95:
+            remarks.append(_LEFT_OUT_ABOVE_CHANCE if self._tally.cross_validated else _TEST_SET_ABOVE_CHANCE)
         return remarks
 
     def shown(self) -> dict[str, pd.DataFrame]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mvflow.stats.core.distributions import wilson_interval
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.validation.intervals import effective_rows, share_interval, weighted_interval
 from mvflow.stats.validation.outcomes import Allocation
@@ -16,6 +17,7 @@ class Tally:
 
     sample: Sample
     allocation: Allocation
+    cross_validated: bool  # each tested row also helped to train the rules that tested the others
 
     @cached_property
     def confusion(self) -> np.ndarray:
@@ -57,24 +59,53 @@ class Tally:
         """The groups' weights, shared out among the groups that were tested."""
         return weights if self.rows.all() else np.where(self.rows > 0, weights, 0) / weights[self.rows > 0].sum()
 
-    def overall(self) -> tuple[float, float, float]:
-        """The share of rows that are wrong, and its interval."""
-        return share_interval(self._wrong, self._tests, self.sample.blocks)
+    def interval(self) -> tuple[float, float]:
+        """For the share of all rows that are wrong. One round on independent rows gets Wilson's as it stands."""
+        rows = self.rows.sum()
+        if self.sample.blocks is not None or len(self.allocation.codes) > 1:
+            rows = effective_rows(self._wrong, self._tests, self.sample.blocks, rows)
+            rows /= np.average(self._inflation, weights=self.rows)
+        low, high = wilson_interval(self.errors.sum() / self.rows.sum(), rows)
+        return float(low), float(high)
 
     def weighted_interval(self, weights: np.ndarray) -> tuple[float, float]:
         """For the groups' rates under weights that leave out untested groups."""
         tested = self.rows > 0
-        row_weights = weights / np.where(tested, self.rows, 1)
-        rows = 1 / (weights @ row_weights)  # Kish's effective sample size
-        if self.sample.blocks is not None:
-            scale = row_weights[self.sample.codes]
-            rows = effective_rows(scale * self._wrong, scale * self._tests, self.sample.blocks, rows)
-        return weighted_interval(self.rates[tested], weights[tested], self.effective_rows[tested], rows)
+        variances = weights**2 / np.where(tested, self.rows, 1)
+        overall_rows = self._weighted_rows(weights) / np.average(self._inflation, weights=variances)
+        group_rows = self.effective_rows / self._inflation
+        return weighted_interval(self.rates[tested], weights[tested], group_rows[tested], overall_rows)
 
-    def is_worse_than_chance(self) -> bool:
-        """Under equal weights, any guess that ignores the variables errs on 1 − 1/k of the rows."""
+    @cached_property
+    def lead_over_chance(self) -> float:
+        """In standard errors. Under equal weights, any guess that ignores the variables errs on 1 − 1/k of the rows."""
         k = len(self.rows)
-        return bool(self.rows.all()) and self.weighted_interval(np.full(k, 1 / k))[0] > 1 - 1 / k
+        if not self.rows.all():
+            return 0
+        chance, rows = 1 - 1 / k, self._weighted_rows(np.full(k, 1 / k))
+        return float((chance - self.rates.mean()) * np.sqrt(rows / (chance * (1 - chance))))
+
+    def _weighted_rows(self, weights: np.ndarray) -> float:
+        """Kish's effective number of rows, lessened for blocks."""
+        row_weights = weights / np.where(self.rows > 0, self.rows, 1)
+        rows = 1 / (weights @ row_weights)
+        if self.sample.blocks is None:
+            return rows
+        scale = row_weights[self.sample.codes]
+        return effective_rows(scale * self._wrong, scale * self._tests, self.sample.blocks, rows)
+
+    @cached_property
+    def _inflation(self) -> np.ndarray:
+        """For each group, how much more its rate varies than a binomial one.
+
+        In cross-validation two rows sway each other's verdicts alike, which doubles the variance when the rule is all
+        noise. Noise makes up the rule as far as its variables outnumber a group's rows, or the evidence for it.
+        """
+        if not self.cross_validated:
+            return np.ones(len(self.rows))
+        variables = len(self.sample.table.names)
+        evidence = np.clip(self.effective_rows - variables, 0, max(self.lead_over_chance, 0) ** 2)
+        return 1 + variables / (variables + evidence)
 
     def right_among_actual(self, j: int) -> tuple[float, float, float]:
         """The share of group j's rows that were put in it, and its interval."""

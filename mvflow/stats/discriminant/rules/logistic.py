@@ -9,22 +9,55 @@ from mvflow.errors import UnavailableError, unknown
 from mvflow.stats.core.blocks import in_threads, per_row, spans, take_rows
 from mvflow.stats.core.data import Data, check_same_rows, check_whole
 from mvflow.stats.core.diagnosis import robust_scale
-from mvflow.stats.core.distributions import two_sided_normal_tail
+from mvflow.stats.core.distributions import Z_95, two_sided_normal_tail
 from mvflow.stats.core.sample import Labels, Sample
 from mvflow.stats.covariance.estimators.classical import classical_scatter
 from mvflow.stats.discriminant.base import TIE_STEP, FittedRule, Rule, Setup
-from mvflow.stats.discriminant.likelihood import fit_logistic
+from mvflow.stats.discriminant.firth import firth
+from mvflow.stats.discriminant.likelihood import maximum_likelihood
+from mvflow.stats.discriminant.profile import DeferredProfile, Profile
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LogisticFit(FittedRule):
-    table_names = ("coefficients",)
+    """The fit of `logistic`.
+
+    Attributes
+    ----------
+    coefficients : pandas.DataFrame
+        Each term's `estimate`, `std_error`, `z` and `p_value`.
+    intervals : pandas.DataFrame
+        Each term's 95% interval, `low` to `high`.
+    odds_ratios : pandas.DataFrame
+        For one unit more of each variable: the `odds_ratio` of the `positive` group, `low`, `high` and `p_value`.
+    firth : bool
+        Whether the groups are separated, so that the fit is by Firth's penalised likelihood.
+    inference : "wald" or "profile"
+        Where the intervals and p-values come from. Firth's fit profiles its likelihood, as R's `logistf` does, when
+        they are first asked for, unless the table is too large.
+
+    References
+    ----------
+    Firth (1993), Biometrika 80, 27–38.
+    Heinze and Schemper (2002), Statistics in Medicine 21, 2409–2419.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> rule = mvflow.discriminant(x[["bill_dep"]], species == "Gentoo", "logistic")
+    >>> rule.odds_ratios.columns.tolist(), rule.inference
+    (['odds_ratio', 'low', 'high', 'p_value'], 'wald')
+    """
+
+    table_names = ("coefficients", "odds_ratios")
 
     center: np.ndarray
     intercept_at_center: float
     slopes: np.ndarray
     std_errors: np.ndarray  # the intercept's first
-    firth: bool  # the groups are separated, so the fit is by Firth's penalised likelihood
+    firth: bool
+    profile: Profile | None = None  # only of Firth's fit; a model of format 1 has none
 
     @property
     def positive(self) -> object:
@@ -32,16 +65,41 @@ class LogisticFit(FittedRule):
         return self.groups[self.setup.positive]
 
     @property
+    def inference(self) -> str:
+        return "profile" if self.profile and self.profile.limits is not None else "wald"
+
+    @property
     def coefficients(self) -> pd.DataFrame:
-        estimate = np.append(self.intercept_at_center - self.slopes @ self.center, self.slopes)
-        z = estimate / self.std_errors
         table = {
-            "estimate": estimate,
+            "estimate": self._estimate,
             "std_error": self.std_errors,
-            "z": z,
-            "p_value": two_sided_normal_tail(z),
+            "z": self._estimate / self.std_errors,
+            "p_value": self._limits["p_value"],
         }
-        return pd.DataFrame(table, pd.Index(["(Intercept)", *self.columns], name="term"))
+        return pd.DataFrame(table)
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        return self._limits[["low", "high"]]
+
+    @property
+    def odds_ratios(self) -> pd.DataFrame:
+        with np.errstate(over="ignore"):  # one unit may be far more than a variable's range
+            ratios = np.exp(self.intervals.assign(odds_ratio=self._estimate)[["odds_ratio", "low", "high"]])
+        return pd.concat([pd.DataFrame(ratios), self._limits["p_value"]], axis=1).iloc[1:]
+
+    @property
+    def _estimate(self) -> np.ndarray:
+        return np.append(self.intercept_at_center - self.slopes @ self.center, self.slopes)
+
+    @property
+    def _limits(self) -> pd.DataFrame:
+        limits = self.profile.limits if self.profile else None
+        if limits is None:
+            estimate, half = self._estimate, Z_95 * self.std_errors
+            p_values = two_sided_normal_tail(estimate / self.std_errors)
+            limits = np.column_stack([estimate - half, estimate + half, p_values])
+        return pd.DataFrame(limits, pd.Index(["(Intercept)", *self.columns], name="term"), ["low", "high", "p_value"])
 
     def esp(self, new: Data) -> pd.Series:
         """The estimated sufficient predictor α + βᵀw: the log odds of group 1."""
@@ -79,11 +137,21 @@ class LogisticFit(FittedRule):
         return np.where(costs[one] <= costs[1 - one] + TIE_STEP, one, 1 - one)
 
     def remarks(self) -> list[str]:
-        separated = (
+        return [*super().remarks(), *self._on_separation()]
+
+    def _on_separation(self) -> list[str]:
+        if not self.firth:
+            return []
+        fit = (
             "The groups are separated, so the logistic maximum likelihood estimate does not exist. "
-            "The fit is by Firth's penalised likelihood, and its Wald p-values are only a rough guide."
+            "The fit is by Firth's penalised likelihood"
         )
-        return [separated] if self.firth else []
+        if self.inference == "profile":
+            return [f"{fit}, with profile-likelihood intervals and p-values."]
+        remedy = "Fit fewer variables (setting `variables`)" if self.profile else "Fit the model again"
+        return [
+            f"{fit}. Its Wald intervals and p-values are only a rough guide. {remedy} to get profile-likelihood ones."
+        ]
 
     def _esp(self, block: np.ndarray) -> np.ndarray:
         return (block - self.center) @ self.slopes + self.intercept_at_center
@@ -117,11 +185,13 @@ class Logistic(Rule):
             signed[1:, span] = basis @ (take_rows(x, rows[span]) - center).T * signed[0, span]
 
         in_threads(fill, spans(len(rows), p))
-        coef, whitener, firth = fit_logistic(signed)
-        spread = whitener[:, 1:] @ basis
-        std_errors = np.linalg.norm(np.column_stack([whitener[:, 0] - spread @ center, spread]), axis=0)
-        intercept = float(coef[0] + _lost_log_odds(sample))
-        return LogisticFit(setup, center, intercept, coef[1:] @ basis, std_errors, firth)
+        optimum = maximum_likelihood(signed) or firth(signed)
+        terms = np.zeros((p + 1, p + 1))  # terms @ coef is the intercept and the slopes, in the variables' own units
+        terms[0, 0], terms[0, 1:], terms[1:, 1:] = 1, -basis @ center, basis.T
+        std_errors = np.linalg.norm(terms @ optimum.whitener.T, axis=1)
+        profile = DeferredProfile(signed, optimum.coef, terms) if optimum.firth else None
+        intercept = float(optimum.coef[0] + _lost_log_odds(sample))
+        return LogisticFit(setup, center, intercept, optimum.coef[1:] @ basis, std_errors, optimum.firth, profile)
 
 
 def _lost_log_odds(sample: Sample) -> float:
