@@ -163,7 +163,7 @@ class Covariance(_Adapter):
 
 
 class OutlierDetector(OutlierMixin, _Adapter):
-    """Says whether rows are unusual, by the region of `mvflow.fit_model`, which rests on the rows that the screen keeps.
+    """Says whether rows are unusual, as `mvflow.fit_model` does, from the rows that the outlier screen keeps.
 
     Parameters
     ----------

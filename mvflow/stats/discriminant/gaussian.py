@@ -59,7 +59,7 @@ class GaussianRule(Rule):
         return not self.estimator.robust
 
     def basis(self, sample: Sample) -> tuple[Sample, Estimator]:
-        """The rows to fit, and how. Indicators have no outliers, so with them a robust estimator only picks the rows."""
+        """The rows to fit, and how. Indicators have no outliers, so with them a robust estimator only picks rows."""
         if not (self.estimator.robust and sample.table.indicators):
             return sample, self.estimator
         if not sample.table.measured:
