@@ -15,7 +15,8 @@ Labels = Mapping[float, str]
 
 NO_ANSWER = re.compile(
     r"(?i)\b(refus\w*|missing|unknown|(don.?t|do not) know|no (answer|response|opinion|data)|inapplicable|skip\w*"
-    r"|not (applicable|asked|answered|available|stated|known|recorded)|prefer not|declined|dk|n/?a|iap)\b"
+    r"|not (applicable|asked|answered|available|stated|known|recorded)|prefer not|declined|dk|n/?a|iap"
+    r"|can(no|.)?t (say|choose)|weiß nicht|keine angabe|ne sait pas|no sabe)\b"
 )
 DEGREE = re.compile(
     r"(?i)\b((dis)?agree|(dis|un)?satisfied|(un)?likely|(un)?important|(in)?accurate|strongly|very|somewhat|slightly"
@@ -31,8 +32,7 @@ def declare_kinds(table: RawTable, measures: Mapping[str, str]) -> None:
     coded = {name: _answers(_by_number(table, name)) for name in table.value_labels if name not in table.kinds}
     sharers = Counter(frozenset(answers.items()) for answers in coded.values())
     for name, answers in coded.items():
-        values = table.columns[name].drop_null().to_numpy()
-        values = values[np.isin(values, list(answers)) | ~np.isin(values, list(_by_number(table, name)))]
+        values = _answered(table.columns[name].to_numpy().astype(float), _by_number(table, name))
         is_labelled = np.isin(values, list(answers))
         if len(answers) > 1 and is_labelled.all() and all(re.fullmatch(NUMBER_LIKE, text) for text in answers.values()):
             table.columns[name], table.kinds[name] = table.text(name), "category"  # the labels are the numbers
@@ -46,7 +46,7 @@ def declare_kinds(table: RawTable, measures: Mapping[str, str]) -> None:
 def check_labelled_codes(table: RawTable, name: str, values: np.ndarray) -> None:
     """Refuse a labelled code among a variable's values, unless its label shows it to be an amount or a rating."""
     labels = _by_number(table, name)
-    amounts = _amounts(_answers(labels), values[~np.isnan(values)])
+    amounts = _amounts(_answers(labels), _answered(values, labels))
     if len(rows := np.flatnonzero(np.isin(values, list(labels.keys() - amounts)))):
         code = values[rows[0]]
         raise InputError(
@@ -88,6 +88,10 @@ def _by_number(table: RawTable, name: str) -> Labels:
 
 def _answers(labels: Labels) -> Labels:
     return {code: label.casefold() for code, label in labels.items() if not NO_ANSWER.search(label)}
+
+
+def _answered(values: np.ndarray, labels: Labels) -> np.ndarray:
+    return values[~np.isnan(values) & ~np.isin(values, list(labels.keys() - _answers(labels).keys()))]
 
 
 def _speak_of_degree(answers: Labels) -> bool:

@@ -109,3 +109,9 @@ def test_missing_codes_match_by_text_and_by_value(run):
     result = run(column(["1.5", "-999.0", "2", "?", "3", "4"]), missing=[-999, "?"])
     assert result.table.x["x"].tolist() == [1.5, 2, 3, 4]
     assert result.table.source.missing == ["-999", "?"]
+
+
+@pytest.mark.parametrize(("mark", "cells"), [(".", ["2,7", "3,1", "4"]), (",", ["2.71828", "3.14159", "4"])])
+def test_the_decimal_setting_wins(run, mark, cells):
+    with pytest.raises(InputError, match=f"'x' has '{cells[0]}' in row 1 .* with the decimal mark '{mark}'"):
+        run(column(cells, ";"), decimal=mark)

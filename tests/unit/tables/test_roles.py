@@ -159,3 +159,18 @@ def test_settings_that_cannot_hold(run, table, settings, message):
 def test_a_wide_table(run):
     x = np.random.default_rng(1).normal(size=(20, 3000)).round(2)
     assert np.array_equal(run(pd.DataFrame(x).add_prefix("gene")).table.x, x)
+
+
+@pytest.mark.parametrize("name", ["ID_mm", "Pipe ID", "index"])
+def test_a_measurement_named_like_an_id_is_a_variable(run, table, name):
+    assert run(table.assign(**{name: np.array(CODES) / 8})).roles[name] == "variable"
+
+
+def test_long_numbers_in_front_of_a_table_with_no_names_are_ids(run, table):
+    table.insert(0, "first", [910_000 + code for code in CODES])
+    content = table.to_csv(index=False, header=False)
+    result = run(content)
+    assert (result.details["id"], result.summary["variables"]) == ("V1", ["V2", "V3", "V4"])
+    assert "taken for an identifier" in result.notes
+    assert run(content, variables=["V1"]).summary["variables"] == ["V1"]
+    assert run(table).roles["first"] == "variable"

@@ -208,3 +208,48 @@ def test_too_many_columns_are_refused_from_the_header(saved):
 def test_a_regular_file_is_not_read_row_by_row(monkeypatch, saved, table):
     monkeypatch.delattr("mvflow.tables.body._merged")
     assert len(read_table(saved("Birds\n\n" + table.to_csv(sep=";", decimal=",")))) == 8
+
+
+def test_tabs_and_spaces_mixed_by_hand(assert_reads_as, table):
+    table = table.replace("b c", "b")
+    lines = table.to_csv(index=False, sep="\t").splitlines()
+    lines[2], lines[5] = lines[2].replace("\t", "    ", 1), lines[5].replace("\t", "\t\t", 1)
+    assert_reads_as("\n".join(lines), table)
+
+
+def test_an_empty_cell_between_tabs_is_a_gap(run, table):
+    table.loc[1, "mass"] = None  # and its label, 'b c', would make up the count if spaces separated
+    assert run(table.iloc[::-1].to_csv(index=False, sep="\t")).summary["rows"]["used"] == 7
+
+
+def test_a_survey_export_with_sentences_in_quotes(run):
+    answers = pd.DataFrame(np.random.default_rng(1).integers(1, 8, (30, 40))).add_prefix("Q")
+    questions = pd.DataFrame(
+        [[f"How far do you agree, on the whole? - item {i}" for i in range(40)]], columns=answers.columns
+    )
+    survey = pd.concat([questions, answers]).assign(Start=["Start Date"] + ["2021-03-01 10:00:00"] * 30)
+    assert np.array_equal(run(survey.to_csv(index=False, quoting=csv.QUOTE_ALL)).table.x, answers)
+
+
+@pytest.mark.parametrize("remark", ["x" * 140_000, "counts:\n1,2\n3,4", 'a 5" pipe'], ids=["long", "numbers", "inches"])
+@pytest.mark.parametrize("row", [0, 7])
+def test_a_remark_stops_no_run(assert_reads_as, table, remark, row):
+    remarks = table.assign(remark="none")
+    remarks.loc[row, "remark"] = remark
+    assert_reads_as(remarks, table)
+
+
+def test_two_open_quotes_do_not_close_each_other(saved):
+    with pytest.raises(InputError, match="Line 3 opens a quote"):
+        read_table(saved('a,b,g\n1,2,x\n4,5,"y\n7,8,x\n1,5,"y\n2,2,x\n'))
+
+
+def test_uneven_rows_keep_their_place_in_a_file_of_several_blocks(run, monkeypatch):
+    monkeypatch.setattr("mvflow.tables.delimited.BLOCK_BYTES", 1000)
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(600, 3)), columns=list("abc"))
+    lines = frame.to_csv(index=False).splitlines()
+    lines[300], lines[450] = lines[300].rpartition(",")[0], "NA,1,2"
+    lines.insert(500, "# a remark, with, many, commas")
+    result = run("\n".join([*lines, "Source: notes"]))
+    assert np.array_equal(result.table.x, frame.drop([299, 449]))
+    assert all(words in result.notes for words in ("Line 301 had too few", "line 501 (", "line 603 ("))

@@ -40,3 +40,8 @@ def test_only_a_named_index_is_written(tmp_path):
 
 def test_an_empty_table_has_its_header(tmp_path):
     assert written(pd.DataFrame({"a": []}), tmp_path) == [["a"]]
+
+
+def test_an_id_column_takes_no_results_name_and_escape_codes_are_spelled_out(tmp_path):
+    frame = pd.DataFrame({"predicted": ["\x1b[2Jb", None]}, pd.Index(["x\x07", "y"], name="predicted"))
+    assert written(frame, tmp_path) == [["predicted_id", "predicted"], [r"x\x07", r"\x1b[2Jb"], ["y", ""]]
