@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import mvflow
+import mvflow.sklearn
 from benchmarks.measure import duration, header, line, measure
 from benchmarks.tables import grouped
 from mvflow.stats.catalogs import ESTIMATORS, RULES
@@ -54,6 +56,9 @@ def _features(x: pd.DataFrame, g: pd.Series, folder: Path) -> Iterator[Feature]:
     yield from _rules(x, g)
     yield from _searches(x, g)
     yield from _models(x, g, folder)
+    yield from _categories_and_gaps(x, g)
+    yield from _adapters(x, g)
+    yield from _displays(x, g)
 
 
 def _structure(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
@@ -103,3 +108,34 @@ def _models(x: pd.DataFrame, g: pd.Series, folder: Path) -> Iterator[Feature]:
     yield Feature("fit a model without groups", partial(mvflow.fit_model, x))
     yield Feature("save and load a model", save_and_load, model)
     yield Feature("read and classify a CSV", lambda fitted: fitted.classify_file(folder / "new.csv"), model_and_file)
+
+
+def _categories_and_gaps(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
+    random = np.random.default_rng(7)
+    mixed = x.assign(site=pd.Categorical(random.choice(list("abcde"), len(x))))
+    yield Feature("lda with a category, by kfold", partial(mvflow.error_rate, mixed, g, "lda", "kfold"))
+    yield Feature("forward lda with a category", partial(mvflow.select, mixed, g))
+    gappy = x.mask(random.random(x.shape) < 0.02)
+    yield Feature("rda with 2% imputed", partial(mvflow.discriminant, gappy, g, "rda", gaps="impute"))
+    yield Feature("rda with 2% imputed, by kfold", partial(mvflow.error_rate, gappy, g, "rda", "kfold", gaps="impute"))
+
+
+def _adapters(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
+    yield Feature("sklearn Discriminant", lambda: mvflow.sklearn.Discriminant().fit(x, g).predict(x))
+    yield Feature("sklearn Covariance", lambda: mvflow.sklearn.Covariance().fit(x))
+    yield Feature("sklearn OutlierDetector", lambda: mvflow.sklearn.OutlierDetector().fit_predict(x))
+    yield Feature("sklearn PCA", lambda: mvflow.sklearn.PCA().fit_transform(x))
+    yield Feature("sklearn Selector", lambda: mvflow.sklearn.Selector().fit_transform(x, g))
+
+
+def _displays(x: pd.DataFrame, g: pd.Series) -> Iterator[Feature]:
+    results: dict[str, Callable[[], Any]] = {
+        "outliers": partial(mvflow.outliers, x, g),
+        "estimate": partial(mvflow.estimate, x),
+        "PCA": partial(mvflow.pca, x),
+        "rule": partial(mvflow.discriminant, x, g),
+        "error rate": partial(mvflow.error_rate, x, g),
+    }
+    for name, result in results.items():
+        yield Feature(f"plot {name}", lambda found: found.plot().savefig(BytesIO(), format="png"), result)
+        yield Feature(f"show {name} in a notebook", lambda found: found._repr_html_(), result)
