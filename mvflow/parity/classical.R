@@ -164,7 +164,8 @@ fit_logistf <- function(x, codes, second_start = NULL) {
     if (other$loglik["full"] > fit$loglik["full"] + 1e-8) fit <- other
   }
   covariance <- to_units %*% fit$var %*% t(to_units)
-  logistic_answers(x, c(to_units %*% coef(fit)), sqrt(diag(covariance)), fit$predict, firth = TRUE)
+  answers <- logistic_answers(x, c(to_units %*% coef(fit)), sqrt(diag(covariance)), fit$predict, firth = TRUE)
+  modifyList(answers, list(p_value = NULL)) # mvflow's come from the profile likelihood, which can have several ridges
 }
 
 # Forward selection by the F of an analysis of covariance, with manova's Wilks' lambda for each subset.

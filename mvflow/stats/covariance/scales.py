@@ -30,7 +30,7 @@ MAX_PAIRWISE_CELLS = 5_000_000_000  # a few minutes' work
 
 def in_blocks(statistic: Scale, vectors: np.ndarray) -> np.ndarray:
     """A statistic of each vector, from a cache-sized block of them at a time."""
-    blocks = spans(*vectors.shape, least=1)
+    blocks = spans(len(vectors), vectors.shape[1], least=1)
     return np.concatenate(in_threads(lambda span: statistic(vectors[span]), blocks, vectors.size), axis=-1)
 
 

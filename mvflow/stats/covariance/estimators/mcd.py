@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from mvflow.citations import Citation
+from mvflow.errors import TooFewRowsError
 from mvflow.stats.core.blocks import in_threads
 from mvflow.stats.core.distributions import chi2_quantile
 from mvflow.stats.covariance.base import Fit
@@ -45,7 +46,10 @@ class MCD(SubsetEstimator):
         check_fraction(self.fraction)
 
     def check_size(self, rows: int, variables: int) -> None:
-        super().check_size(rows, variables)
+        try:
+            super().check_size(rows, variables)
+        except TooFewRowsError as error:
+            raise TooFewRowsError(f"{error} The estimator `mrcd` is an MCD for few rows.") from None
         check_pairwise_size(rows, variables)
 
     def fit_rows(self, x: np.ndarray) -> Fit:
