@@ -194,9 +194,7 @@ def fit_model(
     sample = as_sample(_transformed(frame, transforms) if transforms else frame, groups, blocks)
     if groups is None:
         if (rule, estimator, positive) != ("lda", "classical", None) or not isinstance(priors, str):
-            raise InputError(
-                "`rule`, `estimator`, `priors` and `positive` need `groups`. Leave them out."
-            )
+            raise InputError("`rule`, `estimator`, `priors` and `positive` need `groups`. Leave them out.")
         return Model(None, fit_monitor(sample, alpha), transforms, training=sample.excerpt())
     sample = sample.weighted(priors, positive)
     fitted = as_rule(rule, estimator, sample).fit(sample).keeping(sample)
