@@ -3,7 +3,8 @@
 import copy
 import os
 import re
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,15 @@ import yaml
 
 from mvflow import SNAKEFILE
 from mvflow.errors import InputError, unknown
+from mvflow.stages.catalog import STAGES
 from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.core.catalog import name_of
 
 Analysis = dict[str, Any]
 Schema = dict[str, Any]
 
-FILE_KEYS = ("data", "new_data")
+FILE_KEYS = tuple(dict.fromkeys(key for stage in STAGES.values() for key in stage.files))
+EXAMPLES = "<examples>/"  # starts the path of a table that comes with mvflow
 KINDS = {
     "array": "a list",
     "boolean": "true or false",
@@ -52,6 +55,11 @@ def analysis_schema() -> Schema:
     return schema()["properties"]["analyses"]["additionalProperties"]
 
 
+def is_section(spec: Schema) -> bool:
+    """Whether a key of the schema groups other settings, as `pca` does."""
+    return spec["type"] == "object" and "properties" in spec
+
+
 class _TextLoader(yaml.SafeLoader):
     """Leaves `no`, `007` and `1e-4` as text. The schema knows which are names and which are numbers."""
 
@@ -74,6 +82,8 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
     except yaml.YAMLError as error:
         cause = re.sub(r'in "<\w+ string>", ', "on ", str(error))
         raise InputError(f"{source} is not valid YAML: {cause}") from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply to be a config. Settings go only a few levels down.") from None
 
 
 def dump_yaml(content: Any, *, inline: bool = False) -> str:
@@ -81,19 +91,25 @@ def dump_yaml(content: Any, *, inline: bool = False) -> str:
     return text.removesuffix("...\n")
 
 
-def resolve(config: Any, base: Path | None = None) -> dict[str, Analysis]:
-    """Each analysis with every setting present. Relative paths are taken from `base`, if it is given."""
+def resolve(config: Any, folder_of: Callable[[str, str], Path] | None = None) -> dict[str, Analysis]:
+    """Each analysis with every setting present. `folder_of(analysis, setting)` is where a relative path starts."""
     from jsonschema import Draft202012Validator
 
     config = _complete(config, schema(), ())
     for error in Draft202012Validator(schema()).iter_errors(config):
         raise _explain(error)
+    _check_distinct(config["analyses"])
     for name, analysis in config["analyses"].items():
         _check_together(name, analysis)
         for key in FILE_KEYS:
-            if analysis[key] and base is not None:
-                analysis[key] = os.path.abspath(base / os.path.expanduser(analysis[key]))
+            if analysis[key]:
+                analysis[key] = _located(analysis[key], folder_of(name, key) if folder_of else None)
     return config["analyses"]
+
+
+def is_url(path: str) -> bool:
+    """Whether a table is named for one of Snakemake's storage plugins, as in s3://bucket/table.csv."""
+    return re.match(r"[a-z][a-z0-9+]+://", path) is not None
 
 
 def named(kind: str, value: Any, spec: Schema, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
@@ -168,9 +184,24 @@ def _unknown_key(key: str, known: Schema) -> str:
     return f"{unknown('setting', key, known)}{hint}"
 
 
+def _located(path: str, folder: Path | None) -> str:
+    if path.startswith(EXAMPLES):
+        return str(Path(SNAKEFILE).parent / "examples" / "data" / path.removeprefix(EXAMPLES))
+    return path if folder is None or is_url(path) else os.path.abspath(folder / os.path.expanduser(path))
+
+
+def _check_distinct(names: Iterable[str]) -> None:
+    """macOS and Windows take names that differ only in case, or in how an accent is encoded, for one folder."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(unicodedata.normalize("NFD", name).casefold(), name)
+        if other != name:
+            raise InputError(f"The analyses '{other}' and '{name}' would share a folder on some systems. Rename one.")
+
+
 def _check_together(name: str, analysis: Analysis) -> None:
     """What the schema cannot say."""
-    if not name.strip() or name == "index.html":
+    if not name.strip() or name.casefold() == "index.html":
         raise InputError(f"An analysis cannot be named '{name}'.")
     _check_methods(name, analysis)
     cca, selection = analysis["cca"], analysis["selection"]
@@ -178,8 +209,6 @@ def _check_together(name: str, analysis: Analysis) -> None:
         raise in_setting("cca", name, InputError("Give both blocks of variables, 'x' and 'y'."))
     if "stepwise" in selection["directions"] and selection["criterion"] != "wilks":
         raise in_setting("selection.directions", name, InputError("'stepwise' needs 'criterion: wilks'."))
-    if analysis["new_data"] and not analysis["group"]:
-        raise in_setting("new_data", name, InputError("New rows can only be classified if 'group' is set."))
 
 
 def _check_methods(name: str, analysis: Analysis) -> None:

@@ -1,9 +1,10 @@
 rule index:
     """Writes a page that links to every analysis's report."""
     input:
-        plan.reports,
+        unpack(plan.inputs("index")),
     output:
-        "<results>/index.html",
+        plan.result("", "index", "index.html"),
+        **plan.bookkeeping("", "index"),
     log:
         "<logs>/mvflow/index.log",
     benchmark:
@@ -12,9 +13,10 @@ rule index:
         "../envs/mvflow.yaml"
     threads: 1
     resources:
-        mem_mb=memory_mb,
-        runtime=minutes,
+        mem_mb=600,
+        runtime=60,
     params:
+        *plan.recipe("index"),
         job=plan.job("index"),
     script:
         "job.py"

@@ -6,7 +6,10 @@ from importlib import import_module
 from pathlib import Path
 
 from mvflow import MvflowError, __version__
+from mvflow.stages.catalog import STAGES
+from mvflow.tables.spelling import inert
 
+LAYOUTS = ("rows", "columns")
 EXAMPLES = {
     "run": """\
   mvflow run iris.csv --group Species              everything, into results/iris/
@@ -35,7 +38,7 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout = None
         return 141
     except (MvflowError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(inert(f"Error: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -67,9 +70,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         metavar="TARGET",
         nargs="*",
         default=[],
-        help="all (the default), clean, robust, regions, pca, cca, discriminant, selection, report, coverage or parity",
+        help=f"all (the default), {', '.join(STAGES)} or report",
     )
     run.add_argument("--out", metavar="DIR", type=Path, help="the results folder (default: results)")
+    run.add_argument("--replace", action="store_true", help="replace the results of another table of the same name")
     run.add_argument("-c", "--cores", metavar="N", type=int, help="the cores to use (default: all)")
     run.add_argument("-n", "--dry-run", action="store_true", help="list the jobs that would run")
     run.add_argument("-v", "--verbose", action="store_true", help="show Snakemake's own output")
@@ -80,15 +84,17 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     init.add_argument("--out", metavar="FILE", type=Path, help="the config (default: config.yaml)")
     _add_settings(init)
 
-    predict = command("predict", "classify new rows with a saved rule")
+    predict = command("predict", "classify new rows with a saved model, and flag unusual ones")
     predict.add_argument("model", metavar="MODEL.json", type=Path, help="a file from a models/ folder")
-    predict.add_argument("new", metavar="NEW", type=Path, help="a table with the rule's variables")
+    predict.add_argument("new", metavar="NEW", type=Path, help="a table with the model's variables")
     predict.add_argument("--out", metavar="FILE", type=Path, help="a CSV file (default: standard output)")
     predict.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     predict.add_argument("--header", metavar="N", type=int, help="the line of the column names")
     predict.add_argument("--separator", metavar="CHAR", help="one character, tab or space")
     predict.add_argument("--decimal", choices=[".", ","], metavar="CHAR", help="the decimal mark")
     predict.add_argument("--encoding", metavar="NAME", help="the encoding of a text file, such as cp1251")
+    predict.add_argument("--layout", choices=LAYOUTS, help="whether each case is a row or a column")
+    predict.add_argument("--samples", metavar="FILE", type=Path, help="a second table, joined by ID, with categories")
     predict.add_argument("--force", action="store_true", help="replace FILE if it exists")
     return parser, commands.choices
 
@@ -100,12 +106,16 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     settings.add_argument("--block", metavar="COL", help="a column whose rows stay together in validation")
     for name, metavar, purpose in [
         ("variables", "COL", "the columns to analyse"),
+        ("categories", "COL", "columns that enter the rules as categories"),
         ("exclude", "COL", "columns to leave out"),
         ("missing", "CODE", "codes that stand for a missing value"),
     ]:
         settings.add_argument(f"--{name}", metavar=metavar, nargs="+", action="extend", help=purpose)
+    settings.add_argument("--gaps", choices=["drop", "impute"], help="what becomes of a row with a gap")
+    settings.add_argument("--layout", choices=LAYOUTS, help="whether each case is a row or a column")
+    settings.add_argument("--samples", metavar="FILE", help="a second table, joined by ID, that describes the cases")
     settings.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
-    settings.add_argument("--new-data", metavar="FILE", help="new rows to classify")
+    settings.add_argument("--new-data", metavar="FILE", help="new rows to classify, or without --group to check")
     settings.add_argument("--seed", metavar="N", help="seeds the folds and simulations")
     settings.add_argument(
         "--set",

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.cli.settings import given_analyses, given_config, is_config
-from mvflow.config import FILE_KEYS, Schema, analysis_schema, dump_yaml
+from mvflow.cli.writing import whole_file
+from mvflow.config import FILE_KEYS, Schema, analysis_schema, dump_yaml, is_section
 from mvflow.config_reference import describe
 from mvflow.errors import InputError
-from mvflow.runs.checks import check_tables, columns_of
+from mvflow.runs.checks import check_tables, preview_of
+from mvflow.tables.spelling import inert
 
 MOST_COLUMNS_LISTED = 100
 
@@ -26,27 +28,28 @@ def main(args: Namespace) -> int:
         raise InputError(f"{path} exists. Choose another file with --out.")
     [(name, analysis)] = given_analyses(given_config(args), args).items()
     check_tables(name, analysis)
-    columns = columns_of(name, analysis)
-    listed = ", ".join(json.dumps(column, ensure_ascii=False) for column in columns[:MOST_COLUMNS_LISTED])
+    columns = list(preview_of(name, analysis).columns)
+    listed = ", ".join(inert(json.dumps(column, ensure_ascii=False)) for column in columns[:MOST_COLUMNS_LISTED])
+    more = ", ..." if len(columns) > MOST_COLUMNS_LISTED else ""
     for key in FILE_KEYS:
         if analysis[key]:
             analysis[key] = os.path.relpath(analysis[key], path.resolve().parent)
 
     lines = [
-        *_comment(f"The table's columns: {listed}{', ...' * (len(columns) > MOST_COLUMNS_LISTED)}", ""),
+        *_comment(f"The table's columns: {listed}{more}", ""),
         "analyses:",
         f"  {json.dumps(name, ensure_ascii=False)}:",
         *_settings(analysis, analysis_schema(), "    "),
     ]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    with whole_file(path) as draft:
+        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
     print(f"Wrote {path}. Edit it, then: mvflow run {shlex.quote(str(path))}")
     return 0
 
 
 def _settings(values: dict[str, Any], spec: Schema, indent: str) -> Iterator[str]:
     for key, setting in spec["properties"].items():
-        if "properties" in setting:
+        if is_section(setting):
             yield from ["", *_comment(describe(setting), indent), f"{indent}{key}:"]
             yield from _settings(values[key], setting, indent + "  ")
         else:

@@ -1,18 +1,20 @@
-"""`mvflow predict`: classifies new rows with a saved rule."""
+"""`mvflow predict`: classifies new rows with a saved model, or flags the unusual ones."""
 
 import sys
 from argparse import Namespace
 
+from mvflow.cli.writing import whole_file
 from mvflow.errors import InputError
 from mvflow.models.files import load_model
 from mvflow.tables.write import write_csv
 
-READING = ("sheet", "header", "separator", "decimal", "encoding")
+READING = ("sheet", "header", "separator", "decimal", "encoding", "layout", "samples")
 
 
 def main(args: Namespace) -> int:
     if args.out and args.out.is_file():
-        if args.out.resolve() in (args.new.resolve(), args.model.resolve()):
+        inputs = [path for path in (args.new, args.model, args.samples) if path and path.exists()]
+        if any(args.out.samefile(path) for path in inputs):
             raise InputError(f"{args.out} is an input of this command. Choose another file with --out.")
         if not args.force:
             raise InputError(f"{args.out} exists. Choose another file, or replace it with --force.")
@@ -20,17 +22,24 @@ def main(args: Namespace) -> int:
     options = {key: value for key, value in vars(args).items() if key in READING and value is not None}
     rows = model.classify_file(args.new, **options)
     if args.out:
-        args.out.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(rows, args.out or sys.stdout.buffer)
-    sys.stdout.flush()
+        with whole_file(args.out) as draft:
+            write_csv(rows, draft)
+    else:
+        write_csv(rows, sys.stdout.buffer)
+        sys.stdout.flush()
 
     incomplete = int(rows["incomplete"].sum())
-    lines = [f"Classified {len(rows) - incomplete:,} of {len(rows):,} rows."]
+    done, lacking, regions = (
+        ("Classified", "without a class", "every group's region")
+        if model.rule
+        else ("Checked", "unchecked", "the region of ordinary rows")
+    )
+    lines = [f"{done} {len(rows) - incomplete:,} of {len(rows):,} rows."]
     if incomplete:
-        lines.append(f"Incomplete, and so without a class: {incomplete:,}.")
+        lines.append(f"Incomplete, and so {lacking}: {incomplete:,}.")
     if model.chance_outside is not None:
         lines.append(
-            f"Outside every group's region: {rows['outside_all_regions'].sum():,}. "
+            f"Outside {regions}: {rows['outside_all_regions'].sum():,}. "
             f"Up to {model.chance_outside * 100:g}% are expected by chance."
         )
     print(*lines, file=sys.stderr)

@@ -1,159 +1,121 @@
-"""`mvflow run`: Snakemake in this process, with a few plain lines in place of its output."""
+"""`mvflow run`: the workflow, with a few plain lines in place of Snakemake's output."""
 
 import atexit
-import gc
-import io
 import json
-import logging
-import os
 import sys
 from argparse import Namespace
-from contextlib import ExitStack, redirect_stderr
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import NamedTemporaryFile, TemporaryDirectory
-from urllib.parse import unquote
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from mvflow import SNAKEFILE
-from mvflow.cli.settings import given_analyses, given_config
+from mvflow.cli.display import Bars, Lines
+from mvflow.cli.engine import Engine, parse_options
+from mvflow.cli.replacing import check_same_table
+from mvflow.cli.settings import given_analyses, given_config, is_config, option_settings
+from mvflow.config import Analysis
 from mvflow.errors import InputError, unknown
-from mvflow.runs.analysis import ON_REQUEST, STAGES
-from mvflow.runs.folder import failures, tell
-from mvflow.runs.ledger import STATE
+from mvflow.runs import server
+from mvflow.runs.analysis import folder_name
+from mvflow.runs.folder import cannot_write, failed_folders, failures
 from mvflow.runs.outcome import outcome, shown
+from mvflow.runs.stored import CONFIG, STATE
+from mvflow.runs.terminal import tell
+from mvflow.stages.catalog import STAGES
+from mvflow.tables.spelling import inert
 
 TARGETS = ("all", *STAGES, "report", "index")
+# The same as the default profile, which would make Snakemake parse its options twice.
+PROFILE = ("--workflow-profile=none", "--scheduler=greedy", "--keep-going", "--rerun-incomplete", "--nolock")
+# Params cover the code and the tables. Snakemake's other triggers would rerun a project that was only moved.
+TRIGGERS = ("--rerun-triggers", "mtime", "params", "software-env")
 
 
 def main(args: Namespace) -> int:
+    if args.cores is not None and args.cores < 1:
+        raise InputError("--cores must be at least 1.")
     config = given_config(args)
+    if not args.dry_run and not args.snakemake:
+        server.start()  # it imports the stages while this process imports Snakemake
     analyses = given_analyses(config, args)
-    for target in args.targets:
-        if target not in TARGETS:
-            raise unknown("target", target, TARGETS)
-    if {"all", "report"} & set(args.targets):  # asked for together with the report, they go into it
-        for analysis in analyses.values():
-            for stage in set(ON_REQUEST) & set(args.targets):
-                analysis[stage]["enabled"] = True
-    configured = (config.get("pathvars") or {}).get("results")
-    results = (args.out or (args.source.parent / configured if configured else Path("results"))).resolve()
-    if results.is_file():
-        raise InputError(f"{shown(results)} is a file. --out takes a folder.")
+    _check_targets(args.targets, analyses)
+    results = _results_folder(args, config)
+    _check_folders(args, analyses, results)
 
     with ExitStack() as stack:
         if args.dry_run and not results.exists():
             results = Path(stack.enter_context(TemporaryDirectory()))
-        # Snakemake works inside the results folder, so that no character of its path reaches a pattern.
-        (results / STATE).mkdir(parents=True, exist_ok=True)
-        file = stack.enter_context(NamedTemporaryFile("w", suffix=".json", dir=results / STATE))
-        json.dump({"analyses": analyses, "pathvars": {"results": "..", "logs": "logs"}}, file)
-        file.flush()
-        watcher = _Watcher(args.verbose)
-        succeeded = watcher.run(_snakemake_options(args, results, file.name))
+        try:
+            (results / STATE).mkdir(parents=True, exist_ok=True)
+            scratch = Path(stack.enter_context(TemporaryDirectory(dir=results / STATE, ignore_cleanup_errors=True)))
+        except OSError as error:
+            raise cannot_write(results, error) from None
+        engine, succeeded = _run(args, analyses, results, scratch)
 
-    if watcher.interrupted:
+    if engine.was_stopped and not succeeded:
         tell("Stopped. The same command finishes the work.")
         return 130
-    if watcher.executed and not watcher.dry and (succeeded or failures(results)):
-        print(*outcome(analyses, results, args.targets), sep="\n", flush=True)
-    if not succeeded and not (watcher.executed and failures(results)):
+    has_cause = engine.executed and failures(results / STATE)
+    if engine.executed and not engine.dry and (succeeded or has_cause):
+        failed = failed_folders(results / STATE)  # what lies in those is from an earlier run
+        finished = {name: analysis for name, analysis in analyses.items() if folder_name(name) not in failed}
+        for line in outcome(finished, results, args.targets):
+            print(inert(line), flush=True)
+    if not succeeded and not has_cause:
         # No job left a cause, so Snakemake knows best. At exit, like the causes that jobs leave.
-        atexit.register(tell, watcher.last_words())
+        atexit.register(tell, engine.last_words())
     return 0 if succeeded else 1
 
 
-def _snakemake_options(args: Namespace, results: Path, config: str) -> list[str]:
-    # The same as the default profile, which would make Snakemake parse its options twice.
-    options = [
-        "--workflow-profile=none",
-        "--scheduler=greedy",
-        "--keep-going",
-        "--rerun-incomplete",
-        "--nolock",
-    ]
-    # The ledgers track code and settings. Snakemake's own tracking would rerun a project that was only moved.
-    options += ["--rerun-triggers", "mtime", "software-env"]
-    options += [f"--snakefile={SNAKEFILE}", f"--directory={results / STATE}", f"--configfile={config}"]
-    if args.cores is not None and args.cores < 1:
-        raise InputError("--cores must be at least 1.")
+def _check_targets(targets: list[str], analyses: dict[str, Analysis]) -> None:
+    for target in targets:
+        if target not in TARGETS:
+            raise unknown("target", target, TARGETS)
+        # A stage that is asked for together with the report goes into it.
+        if target in STAGES and STAGES[target].on_request and {"all", "report"} & set(targets):
+            for analysis in analyses.values():
+                analysis[target]["enabled"] = True
+
+
+def _results_folder(args: Namespace, config: dict[str, Any]) -> Path:
+    configured = (config.get("pathvars") or {}).get("results")
+    results = (args.out or (args.source.parent / configured if configured else Path("results"))).resolve()
+    if results.is_file():
+        raise InputError(f"{shown(results)} is a file. --out takes a folder.")
+    return results
+
+
+def _check_folders(args: Namespace, analyses: dict[str, Analysis], results: Path) -> None:
+    for name, analysis in analyses.items():
+        folder = results / folder_name(name)
+        if args.source.resolve() == folder / CONFIG and option_settings(args):
+            raise InputError(
+                f"{args.source} records the settings of the results beside it, and a run never rewrites its own "
+                "config. Make the change in that file, run a copy of it, or choose another folder with --out."
+            )
+        if not args.replace:
+            check_same_table(name, analysis, folder, args.source if is_config(args.source) else None)
+
+
+def _run(args: Namespace, analyses: dict[str, Analysis], results: Path, scratch: Path) -> tuple[Engine, bool]:
+    # Snakemake works inside the results folder, so that no character of its path reaches a pattern.
+    options = [f"--snakefile={SNAKEFILE}", f"--directory={results / STATE}", f"--configfile={scratch / 'config.json'}"]
     if args.cores or not any("profile" in option or "executor" in option for option in args.snakemake):
         options.append(f"--cores={args.cores or 'all'}")
-    return [*args.targets, *options, *["--dry-run"] * args.dry_run, *args.snakemake]
+    if args.dry_run:
+        options.append("--dry-run")
+    parser, parsed = parse_options([*args.targets, *PROFILE, *TRIGGERS, *options, *args.snakemake])
 
-
-class _Watcher(logging.Filter):
-    """Runs Snakemake and follows its log."""
-
-    def __init__(self, verbose: bool) -> None:
-        self.verbose = verbose
-        self.executed = self.dry = False  # `--summary` and the like execute nothing
-        self.interrupted = False
-        self.total = 0
-        self.started: set[int] = set()
-        self.errors: list[str] = []
-
-    def run(self, options: list[str]) -> bool:
-        gc.disable()  # imports make no garbage, and looking for it takes a fifth of their time
-        from snakemake.cli import args_to_api, parse_args
-        from snakemake.exceptions import print_exception
-        from snakemake.logging import logger
-
-        gc.freeze()
-        gc.enable()
-        held_back = io.StringIO()
-        logger.addFilter(self)
-        try:
-            parser, args = parse_args(options)
-            self.dry = args.dryrun
-            if args.report:  # Snakemake would look for it from its own working directory
-                args.report = args.report.absolute()
-            with redirect_stderr(sys.stderr if self.verbose else held_back):
-                succeeded = args_to_api(args, parser)
-        except Exception as error:
-            with redirect_stderr(held_back):
-                print_exception(error)
-            return False
-        if succeeded and not self.executed:
-            sys.stderr.write(held_back.getvalue())
-        elif succeeded and not self.started and not self.verbose:
-            tell("Everything is up to date.")
-        return succeeded
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        event = str(getattr(record, "event", ""))
-        fields = vars(record)
-        if event == "workflow_started":
-            self.executed = True
-        elif event == "run_info":
-            self.total = sum(n for rule, n in fields["stats"].items() if _is_job(rule))
-        elif event == "job_info" and _is_job(fields["rule_name"]):
-            self._show_job(fields)
-        elif event == "job_error":
-            logs = ", ".join(map(os.path.abspath, fields["log"]))
-            self.errors.append(
-                f"The job {fields['rule_name']} died without a cause, as when memory runs out. See {logs}"
-            )
-        elif str(record.msg).startswith(("Terminating processes on user request", "Will exit after")):
-            self.interrupted = True
-        elif str(record.msg).startswith("Creating conda environment") and not self.verbose:
-            tell("Creating a conda environment. This can take a few minutes.")
-        elif record.levelno >= logging.ERROR:
-            self.errors.append(record.getMessage().strip())
-        return self.verbose or not self.dry  # a dry run logs to standard output
-
-    def last_words(self) -> str:
-        died = [error for error in self.errors if error.startswith("The job ")]
-        return "Error: " + "\n".join(died or self.errors or ["Snakemake failed. --verbose shows why."])
-
-    def _show_job(self, fields: dict) -> None:
-        self.started.add(fields["jobid"])
-        analysis = unquote(dict(fields["wildcards"]).get("analysis", ""))
-        label = ": ".join(filter(None, [analysis, fields["rule_name"].removeprefix("run_")]))
-        if self.dry and not self.verbose:
-            print(f"would run {label}")
-        elif not self.verbose:
-            tell(f"[{len(self.started)}/{self.total}] {label}")
-
-
-def _is_job(rule: str) -> bool:
-    """The other rules only name targets."""
-    return rule.startswith("run_") or rule == "index"
+    has_bars = sys.stderr.isatty() and not args.verbose
+    config = {
+        "analyses": analyses,
+        "pathvars": {"results": results.name if parsed.default_storage_provider else "..", "logs": "logs"},
+        "mvflow_run": {
+            "configs": [str(args.source.absolute())] if is_config(args.source) else [],
+            "progress": str(scratch) if has_bars else None,
+        },
+    }
+    (scratch / "config.json").write_text(json.dumps(config), encoding="utf-8")
+    engine = Engine(None if args.verbose else Bars(scratch) if has_bars else Lines())
+    return engine, engine.run(parser, parsed)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from mvflow.config import FILE_KEYS, Analysis, analysis_schema, parse_yaml, resolve
+from mvflow.config import FILE_KEYS, Analysis, analysis_schema, is_url, parse_yaml, resolve
 from mvflow.errors import InputError
 
 
@@ -28,7 +28,7 @@ def given_analyses(config: Any, args: Namespace) -> dict[str, Analysis]:
     overrides = option_settings(args)
     if isinstance(config, dict) and isinstance(config.get("analyses"), dict):
         config = config | {"analyses": {name: _merged(a, overrides) for name, a in config["analyses"].items()}}
-    return resolve(config, args.source.absolute().parent)
+    return resolve(config, lambda name, key: args.source.absolute().parent)
 
 
 def option_settings(args: Namespace) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def option_settings(args: Namespace) -> dict[str, Any]:
         value = parse_yaml(text, f"--set {key}") if is_yaml else text
         settings = _merged(settings, _nested(key, value, analysis_schema()))
     for key in FILE_KEYS:  # on the command line, paths start where the command is run
-        if isinstance(settings.get(key), str):
+        if isinstance(settings.get(key), str) and not is_url(settings[key]):
             settings[key] = os.path.abspath(os.path.expanduser(settings[key]))
     return settings
 

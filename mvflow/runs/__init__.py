@@ -1,1 +1,1 @@
-"""Between Snakemake and the stages: planning the jobs, running one, and minding the results folder."""
+"""Between Snakemake and the stages. `plan` gives the rules their files and params, and `job` runs one stage."""

@@ -1,36 +1,10 @@
-"""What one analysis asks for: its stages, their settings and its folder."""
+"""An analysis's folder, and the config that is stored in it."""
 
 import os
 import re
 from pathlib import Path
-from typing import Any
 
-from mvflow.config import FILE_KEYS, Analysis, dump_yaml
-from mvflow.stages import catalog
-from mvflow.stages.catalog import STAGES
-
-ON_REQUEST = tuple(name for name, stage in STAGES.items() if stage.on_request)
-
-
-def why_not(stage: str, analysis: Analysis) -> str | None:
-    return STAGES[stage].why_not(analysis) if stage in STAGES else None
-
-
-def reported_stages(analysis: Analysis) -> list[str]:
-    return [stage.name for stage in catalog.reported_stages(analysis)]
-
-
-def stage_settings(stage: str, name: str, analysis: Analysis) -> dict[str, Any]:
-    if stage == "report":
-        # Bare file names, so that the report is the same in any folder.
-        names = {key: os.path.basename(analysis[key]) for key in FILE_KEYS if analysis[key]}
-        return {"name": name, "config": analysis | names}
-    return STAGES[stage].settings(analysis)
-
-
-def user_files(stage: str, analysis: Analysis) -> dict[str, str]:
-    keys = STAGES[stage].files if stage in STAGES else ()
-    return {key: analysis[key] for key in keys if analysis[key]}
+from mvflow.config import FILE_KEYS, Analysis, dump_yaml, is_url
 
 
 def folder_name(name: str) -> str:
@@ -38,14 +12,18 @@ def folder_name(name: str) -> str:
     return re.sub(r"^\.|[\x00-\x1f/\\{}<>]|%(?=[0-9A-F]{2})", lambda found: f"%{ord(found[0]):02X}", name)
 
 
+def seen_from(folder: Path, path: str) -> str:
+    """A path as it is stored in an analysis's folder. One inside the project keeps working if that is moved."""
+    if is_url(path):
+        return path
+    folder, file = folder.resolve(), Path(path).absolute().parent.resolve() / Path(path).name
+    return os.path.relpath(file, folder) if file.is_relative_to(folder.parent.parent) else str(file)
+
+
+def as_stored(analysis: Analysis, folder: Path) -> Analysis:
+    return analysis | {key: seen_from(folder, analysis[key]) for key in FILE_KEYS if analysis[key]}
+
+
 def stored_config(name: str, analysis: Analysis, folder: Path) -> str:
-    """The config.yaml in an analysis's folder. Tables inside the project keep working if it is moved."""
-    folder = folder.resolve()
-    paths = {key: Path(analysis[key]).absolute() for key in FILE_KEYS if analysis[key]}
-    paths = {key: path.parent.resolve() / path.name for key, path in paths.items()}
-    located = {
-        key: os.path.relpath(path, folder) if path.is_relative_to(folder.parent.parent) else str(path)
-        for key, path in paths.items()
-    }
     heading = "# Every setting of this analysis. To repeat it: mvflow run config.yaml\n"
-    return heading + dump_yaml({"analyses": {name: analysis | located}})
+    return heading + dump_yaml({"analyses": {name: as_stored(analysis, folder)}})

@@ -1,58 +1,53 @@
 """Checks of the user's tables that come before any job."""
 
 import os
-import re
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from mvflow.config import FILE_KEYS, Analysis, analysis_schema, in_setting, named
 from mvflow.errors import InputError
-from mvflow.runs.analysis import STAGES, why_not
-from mvflow.runs.ledger import Ledger
+from mvflow.stages.catalog import STAGES
 
-LAYOUT = ("sheet", "header", "separator", "encoding")
+if TYPE_CHECKING:
+    from mvflow.tables.raw import RawTable
+
+MOST_BYTES_PREVIEWED = 5_000_000  # of a table that must be read whole; a larger one is left to its jobs
 
 
-def check_tables(name: str, analysis: Analysis, made_by_a_rule: Callable[[str], bool] = lambda _: False) -> None:
-    """The tables exist and have the columns that the settings name. One that a rule makes may yet change."""
-    for key in FILE_KEYS:
-        if analysis[key] and not os.path.isfile(analysis[key]) and not made_by_a_rule(analysis[key]):
+def check_tables(name: str, analysis: Analysis, at_hand: Iterable[str] = FILE_KEYS) -> None:
+    """The tables of the settings in `at_hand` exist, and have the columns that the other settings name."""
+    keys = [key for key in at_hand if analysis[key]]
+    for key in keys:
+        if not os.path.isfile(analysis[key]):
             raise in_setting(key, name, InputError(f"There is no file {analysis[key]}."))
-    if not made_by_a_rule(analysis["data"]):
+    if all(key in keys for key in STAGES["clean"].files if analysis[key]):
         _check_columns(name, analysis)
 
 
-def check_not_results(name: str, analysis: Analysis, folder: Path) -> None:
-    for key in FILE_KEYS:
-        path = analysis[key]
-        if path and any(Ledger(folder.resolve(), stage).owns(Path(path).resolve()) for stage in STAGES):
-            cause = f"{path} is a result of this analysis and would be replaced. Use a copy."
-            raise in_setting(key, name, InputError(cause))
-
-
-def columns_of(name: str, analysis: Analysis) -> list[str]:
-    from mvflow.tables.read import column_names
+def preview_of(name: str, analysis: Analysis) -> "RawTable":
+    from mvflow.tables.read import preview
 
     try:
-        return column_names(analysis["data"], **{key: analysis[key] for key in LAYOUT})
+        return preview(analysis["data"], analysis, analysis["samples"])
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
 
 def _check_columns(name: str, analysis: Analysis) -> None:
-    in_use = {key: value for key, value in analysis.items() if key not in STAGES or not why_not(key, analysis)}
+    in_use = {key: value for key, value in analysis.items() if key not in STAGES or not STAGES[key].why_not(analysis)}
     wanted = list(named("column", in_use, analysis_schema()))
-    # Opening the table properly costs the import of pandas. Names that are in its first line spare us that.
-    with open(analysis["data"], "rb") as file:
-        fields = set(re.split(rb'[,;\t"\r\n]', file.readline(1_000_000).lower()))
-    if all(column.encode(errors="replace").lower() in fields for _, column in wanted):
+    if not wanted or _is_slow_to_preview(analysis):
         return
-
-    from mvflow.tables.columns import find_column
-
-    columns = columns_of(name, analysis)
+    table = preview_of(name, analysis)
     for setting, column in wanted:
         try:
-            find_column(column, columns)
+            table.find(column)
         except InputError as error:
             raise in_setting(setting, name, error) from None
+
+
+def _is_slow_to_preview(analysis: Analysis) -> bool:
+    from mvflow.tables.read import READERS
+
+    is_read_whole = os.path.splitext(analysis["data"])[1].lower() in READERS or analysis["layout"] == "columns"
+    return is_read_whole and os.path.getsize(analysis["data"]) > MOST_BYTES_PREVIEWED

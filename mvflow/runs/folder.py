@@ -1,68 +1,74 @@
-"""What the processes that work in one results folder share: its locks and the causes of failures."""
+"""What the processes that work in one results folder share: its locks and the causes of failures.
+
+`state` is the resolved path of the folder's bookkeeping.
+"""
 
 import atexit
 import fcntl
 import shutil
-import sys
 from pathlib import Path
 from typing import IO
 
-from mvflow.runs.ledger import STATE
+from mvflow.errors import InputError
+from mvflow.runs.terminal import tell
 
 # A lock lasts while its file is open, so a killed run cannot leave one behind.
 _held: dict[Path, IO[str]] = {}
 
 
-def tell(message: str) -> None:
-    """Write to the terminal, even while Snakemake's output is being held back."""
-    print(message, file=sys.__stderr__, flush=True)
+def claim(state: Path) -> None:
+    """Take the folder for this run, once any other has finished."""
+    if state in _held:
+        return
+    _held[state] = _lock_file(state, "run")
+    _acquire(_held[state], state)
+    with _lock_file(state, "jobs") as jobs:  # the jobs of a killed run can outlive it
+        _acquire(jobs, state)
+    shutil.rmtree(state / "failures", ignore_errors=True)
+    atexit.register(_tell_failures, state)  # after Snakemake's last words; a module has no `onerror`
 
 
-def claim(results: Path) -> bool:
-    """Take the folder, a resolved path, for this run. Says whether another run had to finish first."""
-    if results in _held:
-        return False
-    _held[results] = _lock_file(results, "run")
-    waited = _acquire(_held[results], results)
-    with _lock_file(results, "jobs") as jobs:  # the jobs of a killed run can outlive it
-        waited |= _acquire(jobs, results)
-    shutil.rmtree(results / STATE / "failures", ignore_errors=True)
-    atexit.register(_tell_failures, results)  # after Snakemake's last words; a module has no `onerror`
-    return waited
-
-
-def lock_job(results: Path) -> IO[str]:
-    file = _lock_file(results, "jobs")
+def lock_job(state: Path) -> IO[str]:
+    file = _lock_file(state, "jobs")
     fcntl.flock(file, fcntl.LOCK_SH)
     return file
 
 
-def failure_file(results: Path, analysis: str, stage: str) -> Path:
-    """Where a job leaves the cause of its failure."""
-    return results / STATE / "failures" / analysis / f"{stage}.txt"
-
-
-def failures(results: Path) -> list[str]:
+def failures(state: Path) -> list[str]:
     """Why jobs of this run failed. Stages that met the same cause give it once."""
-    paths = sorted((results / STATE / "failures").rglob("*.txt"))
-    return list(dict.fromkeys(path.read_text(encoding="utf-8") for path in paths))
+    paths = sorted((state / "failures").rglob("*.txt"))
+    return list(dict.fromkeys(filter(None, (path.read_text(encoding="utf-8") for path in paths))))
 
 
-def _tell_failures(results: Path) -> None:
-    for cause in failures(results):
+def failed_folders(state: Path) -> set[str]:
+    return {path.parent.name for path in (state / "failures").rglob("*.txt")}
+
+
+def cannot_write(folder: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write results to {folder}: {error.strerror}. Choose another folder (--out).")
+
+
+def _tell_failures(state: Path) -> None:
+    for cause in failures(state):
         tell(f"Error: {cause}")
 
 
-def _lock_file(results: Path, name: str) -> IO[str]:
-    (results / STATE).mkdir(parents=True, exist_ok=True)
-    return (results / STATE / f"{name}.lock").open("a+")
+def _lock_file(state: Path, name: str) -> IO[str]:
+    try:
+        state.mkdir(parents=True, exist_ok=True)
+        return (state / f"{name}.lock").open("a+")
+    except OSError as error:
+        raise cannot_write(state.parent, error) from None
 
 
-def _acquire(file: IO[str], results: Path) -> bool:
+def _acquire(file: IO[str], state: Path) -> None:
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        tell(f"Waiting for another run to finish in {results}")
+        tell(f"Waiting for another run to finish in {state.parent}")
         fcntl.flock(file, fcntl.LOCK_EX)
-        return True
-    return False
+    except OSError as error:
+        raise InputError(
+            f"Cannot lock {state.parent} against other runs, as its file system has no `flock` ({error.strerror}). "
+            "Choose a folder on another disk (--out)."
+        ) from None

@@ -1,8 +1,12 @@
-"""Runs one stage as a Snakemake job."""
+"""Runs one stage as a Snakemake job. `Plan.job` describes it."""
 
 import gc
+import hashlib
+import json
 import logging
 import os
+import resource
+import shutil
 import sys
 import time
 import traceback
@@ -11,67 +15,75 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import MvflowError, UnavailableError
-from mvflow.runs.folder import failure_file, lock_job
-from mvflow.runs.ledger import Ledger, file_signature
+from mvflow.runs.folder import lock_job
 from mvflow.runs.notes import note_lines
-from mvflow.stages.results import RECORD, Results, read_record
+from mvflow.runs.placeholders import write_placeholder
+from mvflow.runs.progress import Progress
+from mvflow.runs.stored import Stored
+from mvflow.stages.results import Results, read_record
 
-SECONDS_BETWEEN_PROGRESS = 3
+Job = dict[str, Any]
+
+log = logging.getLogger("mvflow")
 
 
-def main(snakemake: Any) -> int:
-    """Run the job that `describe` made, and return its exit status."""
+def main(job: Job) -> int:
+    """Run the job, and return its exit status."""
     gc.set_threshold(100_000)  # the default collects hundreds of times during the imports, to no end
-    job = snakemake.params.job
-    results, log = Path(job["results"]), snakemake.log[0]
-    _capture_output(log, f"{job['name']}: {job['stage']}")
-    failure = failure_file(results, job["folder"], job["stage"])
-    with lock_job(results):
+    began, state = time.monotonic(), Path(job["state"])
+    _capture_output(job)
+    failure = state / "failures" / Path(job["root"]).name / f"{job['stage']}.txt"
+    with lock_job(state):
         failure.unlink(missing_ok=True)  # of an earlier attempt
         try:
-            _run(job, dict(snakemake.input.items()))
+            _run(job)
         except Exception as error:
-            cause = _cause(error, job, log)
-            print(cause, file=sys.stderr)
+            cause = _cause(error, job)
             failure.parent.mkdir(parents=True, exist_ok=True)
             failure.write_text(cause, encoding="utf-8", errors="backslashreplace")
+            log.error("%s", cause)
             return 1
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    log.info("finished in %.2f s, with a peak of %.0f MB", time.monotonic() - began, peak)
     gc.freeze()  # spares the interpreter a last collection of every module
     return 0
 
 
-def _run(job: dict[str, Any], declared: dict[str, str]) -> None:
-    results = Path(job["results"])
-    ledger = Ledger(results / job["folder"], job["stage"])
-    files = {key: Path(declared.pop(key, path)) for key, path in job["files"].items()}
-    upstream = {stage: Path(record).parent for stage, record in declared.items()}
+def _run(job: Job) -> None:
+    """Write to a draft folder, so that nothing is replaced unless the whole stage succeeds."""
+    stored = Stored(Path(job["root"]), job["stage"])
     if job["stage"] == "index":
-        upstream = {folder: results / folder for folder in job["settings"]["folders"]}
-    made_from = {"recipe": job["recipe"], "signatures": {key: file_signature(files[key]) for key in files}}
+        upstream = {folder: Stored(stored.root / folder, "report") for folder in job["upstream"]}
+    else:
+        upstream = {stage: Stored(stored.root, stage) for stage in job["upstream"]}
+    inputs = {name: other.folder for name, other in upstream.items()}
+    inputs |= {key: Path(path) for key, path in job["tables"].items()}
 
-    if not made_from.items() <= ledger.entry.items():
-        ledger.clear_dependents()
-    ledger.clear()
-    index = Ledger(results, "index")
-    if job["folder"] in index.entry.get("upstream", []) and not (ledger.root / "report.html").exists():
-        index.clear()  # it quotes a report that has gone
-
-    ledger.start_draft()
+    draft, failed = stored.state("draft"), Path(job["log"]).with_suffix(".failed")
+    for folder in draft, failed:
+        shutil.rmtree(folder, ignore_errors=True)
+    draft.mkdir(parents=True)
+    out = Results(job["stage"], draft)
     try:
-        _write(job, upstream | files, Results(job["stage"], ledger.draft))
-    except MvflowError:  # what the stage wrote, such as the differences from R, explains the failure
-        ledger.publish(_written(ledger.draft), list(upstream))
-        raise
-    ledger.publish(_written(ledger.draft), list(upstream), **made_from)
+        _write(job, inputs, out)
+    except MvflowError as error:
+        if not out.files or job["stage"] != "parity":
+            raise
+        shutil.move(draft, failed)  # the differences from R explain the failure
+        raise MvflowError(f"{error} The job's files are in {failed.absolute()}.") from None
+    else:
+        _complete(job, out)
+        _publish(job, stored, _fingerprint(job, upstream))
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
-def _write(job: dict[str, Any], inputs: dict[str, Path], out: Results) -> None:
+def _write(job: Job, inputs: dict[str, Path], out: Results) -> None:
     if job["stage"] == "index":
         import_module("mvflow.report.index").write_index(list(inputs.values()), out.path("index.html"))
     elif job["stage"] == "report":
         _require_a_result(inputs)
         import_module("mvflow.stages.report.run").run(inputs, job["settings"], out)
-        out.path("config.yaml").write_text(job["config"], encoding="utf-8")
     else:
         import_module(f"mvflow.stages.{job['stage']}.run").run(inputs, job["settings"], out)
         out.close()
@@ -84,39 +96,75 @@ def _require_a_result(stages: dict[str, Path]) -> None:
         raise UnavailableError("\n  ".join(["Nothing could be computed.", *causes]))
 
 
-def _written(draft: Path) -> list[str]:
-    """The files of a draft, with the record that marks the stage as finished last."""
-    names = [path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()]
-    return sorted(names, key=lambda name: (name == RECORD, name))
+def _complete(job: Job, out: Results) -> None:
+    """Give the draft every declared output."""
+    for name in sorted(set(out.files) - set(job["outputs"])):
+        log.warning("%s is not a declared output, and is discarded", name)
+    for name, text in job["texts"].items():
+        (out.folder / name).write_text(text, encoding="utf-8")
+    for name in job["outputs"]:
+        if not (out.folder / name).exists():
+            write_placeholder(out.folder / name, getattr(out, "causes", {}).get(name))
 
 
-def _cause(error: Exception, job: dict[str, Any], log: str) -> str:
-    if isinstance(error, MvflowError | OSError):
-        return f"{job['name']}: {error}"
+def _fingerprint(job: Job, upstream: dict[str, Stored]) -> str:
+    """Changes with anything that the results are made from, back to the tables."""
+    parts = [job["params"], [other.receipt.get("fingerprint") for other in upstream.values()]]
+    for path in job["tables"].values():  # the params lack those that a rule makes or storage holds
+        with open(path, "rb") as file:
+            parts.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _publish(job: Job, stored: Stored, fingerprint: str) -> None:
+    """Move the draft into place, and remove the results that no longer belong with it."""
+    if fingerprint != stored.receipt.get("fingerprint"):
+        _remove_outdated(job, stored)
+    for stage in job["retires"]:
+        Stored(stored.root, stage).remove_all(job["keep"])
+    files, draft = list(dict.fromkeys([*job["outputs"], *job["texts"]])), stored.state("draft")
+    stored.remove(set(stored.listed_files()) - set(files), job["keep"])
+
+    stored.save_receipt({"files": files})  # first, so that a killed job's files are known as ours
+    sizes = {name: (draft / name).stat().st_size for name in files}
+    for name in job["outputs"]:
+        (stored.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(draft / name, stored.folder / name)
+    made_from = {key: job[key] for key in ("params", "upstream", "origin")}
+    stored.save_receipt({"files": files, "sizes": sizes, "fingerprint": fingerprint, **made_from})
+
+
+def _remove_outdated(job: Job, stored: Stored) -> None:
+    """Delete what was computed from the stage's earlier results, so that no page shows those."""
+    report, index = Stored(stored.root, "report"), Stored(stored.root.parent, "index")
+    outdated = [Stored(stored.root, stage) for stage in job["outdates"]]
+    if job["stage"] in report.receipt.get("upstream", []):
+        outdated.append(report)
+    if report in (stored, *outdated) and stored.root.name in index.receipt.get("upstream", []):
+        outdated.append(index)
+    for other in reversed(outdated):
+        other.remove_all(job["keep"])
+
+
+def _cause(error: Exception, job: Job) -> str:
+    name = job["label"].removesuffix(f": {job['stage']}")
+    if isinstance(error, MvflowError):
+        return f"{name}: {error}"
+    if isinstance(error, OSError):
+        return f"{job['label']} could not use {error.filename or job['root']}: {error.strerror or error}."
     if isinstance(error, MemoryError):
-        return f"{job['name']}: {job['stage']} ran out of memory. Give it more, or use fewer rows or variables."
+        return f"{job['label']} ran out of memory. Give it more, or use fewer rows or variables."
     traceback.print_exception(error)
-    return f"{job['name']}: {job['stage']} failed unexpectedly with {error!r}. See {os.path.abspath(log)}"
+    return f"{job['label']} failed unexpectedly with {error!r}. See {os.path.abspath(job['log'])}"
 
 
-def _capture_output(log: str, label: str) -> None:
-    """Send everything to the log, R's output too, and now and then a line of progress to the terminal."""
+def _capture_output(job: Job) -> None:
+    """Send everything to the log, R's output too, and the progress to the terminal."""
     terminal = open(os.dup(2), "w", buffering=1, errors="backslashreplace")  # noqa: SIM115
-    with open(log, "w") as file:
+    with open(job["log"], "w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
-    last_shown = time.monotonic()
-
-    def is_due(record: logging.LogRecord) -> bool:
-        nonlocal last_shown
-        if time.monotonic() - last_shown < SECONDS_BETWEEN_PROGRESS:
-            return False
-        last_shown = time.monotonic()
-        return True
-
-    progress = logging.StreamHandler(terminal)
-    progress.setFormatter(logging.Formatter("%(label)s: %(message)s", defaults={"label": label}))
-    progress.addFilter(is_due)
-    logger = logging.getLogger("mvflow")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [logging.StreamHandler(), progress]
+    to_file = logging.StreamHandler()
+    to_file.addFilter(lambda record: not getattr(record, "done", 0))  # of a task, only its start
+    log.setLevel(logging.INFO)
+    log.handlers = [to_file, Progress(job["label"], terminal, job["progress"])]

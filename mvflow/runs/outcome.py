@@ -7,8 +7,9 @@ from pathlib import Path
 
 from mvflow.config import Analysis
 from mvflow.report.findings import headlines
-from mvflow.runs.analysis import STAGES, folder_name, why_not
+from mvflow.runs.analysis import folder_name
 from mvflow.runs.notes import note_lines
+from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import RECORD, read_record
 
 MOST_WITH_HEADLINES = 5  # analyses
@@ -23,9 +24,9 @@ def outcome(analyses: dict[str, Analysis], results: Path, targets: Iterable[str]
         lines = []
         if targets & {"all", "report", "index"}:
             lines += _report_lines(folder, brief=len(analyses) > MOST_WITH_HEADLINES)
-        for stage in STAGES:
-            if stage in targets and not why_not(stage, analysis):
-                lines += _stage_lines(folder / stage)
+        for stage in STAGES.values():
+            if stage.name in targets and not stage.why_not(analysis):
+                lines += _stage_lines(folder / stage.name)
         if lines:
             yield name
             yield from (f"  {line}" for line in dict.fromkeys(lines))

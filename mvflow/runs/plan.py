@@ -1,4 +1,4 @@
-"""The functions that the rules call for their inputs, params and threads."""
+"""The functions that the rules call for their inputs, outputs, params and resources."""
 
 import atexit
 import gc
@@ -7,19 +7,41 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mvflow import SNAKEFILE
-from mvflow.config import resolve
+from snakemake.io import IOFile, touch
+from snakemake.ioflags import update
+from snakemake.logging import logger
+
+import mvflow
+from mvflow.config import FILE_KEYS, in_setting
 from mvflow.errors import InputError, MvflowError
-from mvflow.runs import resources
-from mvflow.runs.analysis import folder_name, reported_stages, user_files, why_not
-from mvflow.runs.describe import Job, index_job, stage_job
-from mvflow.runs.folder import tell
-from mvflow.runs.ledger import outputs_of, stage_folder
+from mvflow.runs import resources, server, trust
+from mvflow.runs.analysis import folder_name, seen_from
+from mvflow.runs.checks import check_tables
+from mvflow.runs.configs import analyses_of
+from mvflow.runs.folder import claim
 from mvflow.runs.outcome import outcome
-from mvflow.runs.prepare import prepare_analysis, prepare_index
+from mvflow.runs.sources import Source
+from mvflow.runs.steps import Step, index_step, report_step, stage_step
+from mvflow.runs.stored import STATE, Stored
+from mvflow.runs.terminal import tell
+from mvflow.stages import report
+from mvflow.stages.catalog import STAGES
+from mvflow.stages.declaration import Stage
+
+ALL_STAGES = STAGES | {"report": report.STAGE}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The rule for the analyses that share one list of a stage's outputs."""
+
+    rule: str
+    outputs: tuple[str, ...]
+    pattern: str
 
 
 class Plan:
@@ -28,92 +50,216 @@ class Plan:
     def __init__(self, workflow: Any, config: Any) -> None:
         gc.freeze()  # Snakemake's modules live until the end, so stop searching them for garbage
         self.workflow = workflow
+        self.path_modifier = workflow.modifier.path_modifier
         self.results = Path(workflow.pathvars.apply("<results>"))
+        self.in_storage = workflow.storage_settings.default_storage_provider is not None
+        self.state = (Path(trust.STAMP).parent if self.in_storage else self.results / STATE).resolve()
+        self.command = config.get("mvflow_run", {})  # what `mvflow run` adds to the config that it was given
+        self.config_files = [os.path.realpath(file) for file in self.command.get("configs", workflow.configfiles)]
         with _stopping_plainly():
-            if workflow.modifier.path_modifier.prefix:
+            if self.path_modifier.prefix:
                 raise InputError("Place mvflow's results with the module's `pathvars`, not with `prefix`.")
-            self.analyses = resolve(config, _config_folder(workflow))
+            self.analyses = analyses_of(workflow, {key: config[key] for key in config if key != "mvflow_run"})
         self.names = {folder_name(name): name for name in self.analyses}
-        self.pattern = "|".join(map(re.escape, self.names))
-        self._prepared: set[str] = set()
+        self.steps = {("", "index"): index_step(list(self.names), self.results)}
+        self.sources: dict[str, Source] = {}
+        for name, written in zip(self.analyses, config["analyses"].values(), strict=True):
+            self._add_analysis(name, written)
+        self._checked: set[str] = set()
+        self._stamps: dict[tuple[str, str], str] = {}
 
     def everything(self, wildcards: Any) -> list[str]:
-        index = [self._output("", "index")] if len(self.names) > 1 else []
-        return [self._output(folder, "report") for folder in self.names] + index
+        index = [str(self.results / "index.html")] if len(self.names) > 1 else []
+        return [str(self.results / folder / "report.html") for folder in self.names] + index
 
-    def targets(self, stage: str) -> Callable[[Any], list[str]]:
-        """The finished `stage` of every analysis that it applies to."""
+    def targets(self, stage: Stage) -> Callable[[Any], list[str]]:
+        """The finished stage of every analysis that it applies to."""
 
         def paths(wildcards: Any) -> list[str]:
-            causes = {folder: why_not(stage, self.analyses[name]) for folder, name in self.names.items()}
+            causes = {folder: stage.why_not(self.analyses[name]) for folder, name in self.names.items()}
             with _stopping_plainly():
                 if all(causes.values()):
-                    raise InputError(f"No analysis runs '{stage}': {next(iter(causes.values()))}.")
-            return [self._output(folder, stage) for folder in causes if not causes[folder]]
+                    raise InputError(f"No analysis runs '{stage.name}': {next(iter(causes.values()))}.")
+            return [str(self.steps[folder, stage.name].stored.main_file) for folder in causes if not causes[folder]]
 
         return paths
 
-    def table(self, wildcards: Any) -> dict[str, str]:
-        """The input of `clean`. Every job depends on that, so the analysis is prepared here."""
-        name = self.names[wildcards.analysis]
-        self._once(wildcards.analysis, prepare_analysis, name, self.analyses[name])
-        return self._files(wildcards, "clean")
+    def variants(self, stage: Stage) -> list[Variant]:
+        folders: dict[tuple[str, ...], list[str]] = {}
+        for folder in self.names:
+            if outputs := self.steps[folder, stage.name].outputs:
+                folders.setdefault(tuple(sorted(outputs)), []).append(re.escape(folder))
+        # A stage that no analysis runs keeps its rule, so that options can name it.
+        lists = folders.items() or [((), ["(?!)"])]
+        return [
+            Variant(f"run_{stage.name}" if number == 1 else f"run_{stage.name}_{number}", outputs, "|".join(patterns))
+            for number, (outputs, patterns) in enumerate(lists, 1)
+        ]
 
-    def new_data(self, wildcards: Any) -> dict[str, str]:
-        return self._files(wildcards, "discriminant")
+    def result(self, folder: str, stage: str, name: str) -> str:
+        return self._kept_on_failure(Stored(Path("<results>", folder), stage).folder / name)
 
-    def finished_stages(self, wildcards: Any) -> dict[str, str]:
-        stages = reported_stages(self.analyses[self.names[wildcards.analysis]])
-        return {stage: self._output(wildcards.analysis, stage) for stage in stages}
+    def bookkeeping(self, folder: str, stage: str) -> dict[str, str]:
+        stored = Stored(Path("<results>", folder), stage)
+        return {"receipt": self._kept_on_failure(stored.state("json")), "done": touch(str(stored.state("done")))}
 
-    def reports(self, wildcards: Any) -> list[str]:
-        self._once("", prepare_index, list(self.names))
-        return [self._output(folder, "report") for folder in self.names]
+    def inputs(self, stage: str) -> Callable[[Any], dict[str, Any]]:
+        def paths(wildcards: Any) -> dict[str, Any]:
+            folder = wildcards.get("analysis", "")
+            step = self.steps[folder, stage]
+            if (folder, stage) not in self._stamps:
+                with _stopping_plainly():
+                    self._stamps[folder, stage] = trust.stamp(self._examine(folder, step))
+            tables = {key: self.sources[path].as_input() for key, path in step.tables.items() if path}
+            upstream = [str(path) for stored in step.upstream.values() for path in self._read_of(stored)]
+            given = {key: path for key, path in tables.items() if path}
+            return given | {"upstream": upstream, "stamp": self._stamps[folder, stage]}
 
-    def job(self, stage: str) -> Callable[[Any, Any], Job]:
-        # Snakemake does not track params that take `input`. The ledgers do that instead, also where Snakemake
-        # has no metadata, and without the import of pandas that its comparison costs.
-        def params(wildcards: Any, input: Any) -> Job:
-            if stage == "index":
-                return index_job(list(self.names), self.results)
-            name = self.names[wildcards.analysis]
-            return stage_job(stage, name, self.analyses[name], self.results)
+        return paths
 
-        return params
+    def recipe(self, stage: str) -> list[Callable[[Any], str]]:
+        """A param for each setting, table and version, so that Snakemake's reason names the one that changed."""
+        recipes: dict[str, dict[str, str]] = {}
 
-    def threads(self, all_from_mb: float = 4) -> Callable[[Any, Any], int]:
-        return lambda wildcards, input: resources.threads(self.workflow, input, all_from_mb)
+        def param(key: str) -> Callable[[Any], str]:
+            def entry(wildcards: Any) -> str:
+                folder = wildcards.get("analysis", "")
+                if folder not in recipes:
+                    recipes[folder] = self._recipe(self.steps[folder, stage])
+                return recipes[folder][key]
+
+            return entry
+
+        example = next(step for step in self.steps.values() if step.stored.stage == stage)
+        return [param(key) for key in example.recipe(dict.fromkeys(example.tables))]
+
+    def job(self, stage: str) -> Callable[[Any, Any, Any], dict[str, Any]]:
+        """All that `runs.job` needs, as plain values. Snakemake does not track a param that takes `input`."""
+
+        def describe(wildcards: Any, input: Any, output: Any) -> dict[str, Any]:
+            folder = wildcards.get("analysis", "")
+            step = self.steps[folder, stage]
+            tables = {key: path for key, path in step.tables.items() if path}
+            return {
+                "label": step.label,
+                "stage": stage,
+                "root": str(Path(output.receipt).parents[1]),  # with storage, a local copy
+                "outputs": step.outputs,
+                "upstream": list(step.upstream),
+                "tables": {key: str(input.get(key, path)) for key, path in tables.items()},
+                "settings": step.settings,
+                "texts": step.texts,
+                "params": self._recipe(step),
+                "origin": {
+                    "tables": {key: seen_from(step.stored.root, path) for key, path in tables.items()},
+                    "configs": [seen_from(step.stored.root, file) for file in self.config_files],
+                },
+                "outdates": step.outdates,
+                "retires": step.retires,
+                "keep": self.config_files,
+                "state": str(self.state),
+                "progress": self.command.get("progress"),
+                "library": mvflow.__file__,
+                "server": server.start() if self._can_share_imports() else None,
+            }
+
+        return describe
+
+    def threads(self, stage: Stage) -> Callable[[Any, Any], int]:
+        return lambda wildcards, input: resources.threads(self.workflow, stage, resources.shape_of(input))
+
+    def memory_mb(self, stage: Stage) -> Callable[[Any, Any, int, int], int]:
+        return lambda wildcards, input, threads, attempt: attempt * resources.memory_mb(resources.shape_of(input))
+
+    def minutes(self, stage: Stage) -> Callable[[Any, Any, int], int]:
+        return lambda wildcards, input, attempt: attempt * resources.minutes(resources.shape_of(input))
 
     def print_outcome(self) -> None:
-        for line in outcome(self.analyses, self.results, self.workflow.dag_settings.targets):
-            print(line, file=sys.stderr)
+        if not self.command:
+            for line in outcome(self.analyses, self.results, self.workflow.dag_settings.targets):
+                tell(line)
 
-    def _once(self, folder: str, prepare: Callable[..., None], *arguments: Any) -> None:
-        if self.workflow.is_main_process and folder not in self._prepared:  # not again on a cluster's node
-            self._prepared.add(folder)
-            with _stopping_plainly():
-                prepare(self.workflow, self.results, *arguments)
+    def _add_analysis(self, name: str, written: dict[str, Any]) -> None:
+        analysis, folder = self.analyses[name], folder_name(name)
+        root = self.results / folder
+        for key in FILE_KEYS:
+            if analysis[key]:
+                self.sources.setdefault(analysis[key], Source(self.workflow, analysis[key], written[key]))
+        for stage in STAGES.values():
+            self.steps[folder, stage.name] = stage_step(stage, name, analysis, root)
+        # A stored config that is being run is an input, and stays as the user left it.
+        step = report_step(name, analysis, root)
+        outputs = [file for file in step.outputs if os.path.realpath(root / file) not in self.config_files]
+        self.steps[folder, "report"] = replace(step, outputs=outputs)
 
-    def _output(self, folder: str, stage: str) -> str:
-        return str(stage_folder(self.results / folder, stage) / outputs_of(stage)[0])
+    def _examine(self, folder: str, step: Step) -> bool:
+        """Check what the step would read and replace, and say whether its results are in doubt."""
+        if not self.workflow.is_main_process:  # on a cluster's node, all is decided
+            return False
+        if self._is_executing():
+            claim(self.state)
+        if folder and folder not in self._checked:
+            self._checked.add(folder)
+            self._check_tables(folder)
+        if self.in_storage:
+            return self._metadata(step.stored.state("done")) is None
+        step.stored.check_free(step.outputs)
+        doubt = trust.doubt(step, self._recipe(step), self._metadata)
+        if doubt and step.stored.main_file.exists():
+            logger.info(f"{step.label} is out of date, as {doubt}.")
+        return bool(doubt) or f"run_{step.stored.stage}" in self.workflow.dag_settings.forcerun
 
-    def _files(self, wildcards: Any, stage: str) -> dict[str, str]:
-        """Snakemake takes no braces or angle brackets in an input. The ledger still watches such a file."""
-        files = user_files(stage, self.analyses[self.names[wildcards.analysis]])
-        return {key: path for key, path in files.items() if not re.search(r"[{}<>]", path)}
+    def _check_tables(self, folder: str) -> None:
+        name = self.names[folder]
+        analysis = self.analyses[name]
+        sources = {key: self.sources[analysis[key]] for key in FILE_KEYS if analysis[key]}
+        for key, source in sources.items():
+            maker = self._maker_of(source.path)
+            if maker == folder or (maker and not source.is_made_by_a_rule):
+                cause = f"{source.path} is a result of this run and would be replaced. Use a copy."
+                raise in_setting(key, name, InputError(cause))
+        steps = [self.steps[folder, stage] for stage in ("clean", "report")]
+        is_missing = any(source.is_at_hand and not os.path.isfile(source.path) for source in sources.values())
+        if is_missing or any(trust.changes(step, self._recipe(step)) for step in steps):
+            if self._can_share_imports():
+                server.start()  # it imports while the tables are checked and the graph is built
+            check_tables(name, analysis, [key for key, source in sources.items() if source.is_at_hand])
 
+    def _maker_of(self, path: str) -> str | None:
+        """The folder of the analysis that a file is a result of."""
+        file, results = Path(path).resolve(), self.results.resolve()
+        if results not in file.parents:
+            return None
+        folder, *inside = file.relative_to(results).parts
+        step = self.steps.get((folder, inside[0])) if inside else None
+        return folder if step and "/".join(inside[1:]) in [*step.outputs, *step.stored.listed_files()] else None
 
-def default_config() -> str:
-    """The working directory's config, as in any Snakemake workflow, or else the examples."""
-    usual = "config/config.yaml"
-    return usual if os.path.exists(usual) else str(Path(SNAKEFILE).parent / usual)
+    def _recipe(self, step: Step) -> dict[str, str]:
+        return step.recipe({key: path and self.sources[path].signature for key, path in step.tables.items()})
 
+    def _read_of(self, stored: Stored) -> list[Path]:
+        """A receipt changes whenever its results do, and Snakemake hashes each input again for each output.
 
-def _config_folder(workflow: Any) -> Path | None:
-    """Where relative paths start: beside the config file, or for a module where Snakemake works."""
-    if workflow.modifier.skip_configfile or not workflow.configfiles:
-        return None
-    return Path(workflow.configfiles[-1]).absolute().parent
+        From storage, though, only what is declared is fetched.
+        """
+        names = self.steps[stored.root.name, stored.stage].outputs if self.in_storage else []
+        return list(dict.fromkeys([stored.main_file, stored.state("json"), *(stored.folder / name for name in names)]))
+
+    def _kept_on_failure(self, path: Path) -> str:
+        """Snakemake can put back only local files."""
+        return str(path) if self.in_storage else update(str(path))
+
+    def _metadata(self, path: Path) -> Any:
+        return self.workflow.persistence.metadata(IOFile(self.path_modifier.modify(str(path))))
+
+    def _is_executing(self) -> bool:
+        return self.workflow.executor_plugin is not None and not self.workflow.dryrun
+
+    def _can_share_imports(self) -> bool:
+        """Whether jobs run here, in Snakemake's own environment."""
+        workflow = self.workflow
+        is_local = self._is_executing() and workflow.is_main_process and workflow.local_exec
+        return is_local and not workflow.deployment_settings.deployment_method and not workflow.touch
 
 
 @contextmanager

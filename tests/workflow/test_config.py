@@ -5,7 +5,8 @@ import yaml
 from mvflow import InputError
 from mvflow.config import analysis_schema, dump_yaml, parse_yaml, resolve, schema
 from mvflow.config_reference import reference
-from mvflow.runs.analysis import STAGES, folder_name, reported_stages, stage_settings
+from mvflow.runs.analysis import folder_name
+from mvflow.stages.catalog import STAGES, reported_stages
 from tests.workflow.commands import ROOT
 
 
@@ -31,9 +32,9 @@ def test_every_setting_has_a_description_and_all_but_the_table_a_default():
 
 def test_every_setting_reaches_a_stage():
     resolved = analysis("group: g")
-    passed = {key for stage in STAGES for key in stage_settings(stage, "a", resolved)}
+    passed = {key for stage in STAGES.values() for key in [*stage.settings(resolved), *stage.files]}
     wanted = {key.split(".")[-1] for key, spec in every_setting() if "properties" not in spec}
-    assert wanted - passed == {"data", "new_data"}
+    assert wanted <= passed
 
 
 @pytest.mark.parametrize(

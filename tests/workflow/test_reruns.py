@@ -1,13 +1,15 @@
 """What runs again after a change, and what is left of the results before it."""
 
+import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
-from mvflow.runs import ledger
 from tests.workflow.commands import (
     DEFAULT_STAGES,
+    ONLY_PCA,
     ROOT,
     contents,
     differing,
@@ -31,7 +33,9 @@ def test_nothing_reruns_in_a_project_that_was_only_moved(finished):
 
 def test_a_pca_setting_reruns_only_pca_and_the_report(finished, reference):
     add_setting(finished, "pca: {scale: false}")
-    assert stages_run(mvflow("run", "config.yaml", "--dry-run", cwd=finished)) == {"pca", "report"}
+    terminal = mvflow("run", "config.yaml", "--dry-run", "--verbose", cwd=finished)
+    assert stages_run(terminal) == {"pca", "report"}
+    assert "before: 'pca.scale=true' now: 'pca.scale=false'" in terminal
     assert differing(finished / "results", reference) == []
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"pca", "report"}
     assert summary(finished / "results/birds")["pca"] != summary(reference / "birds")["pca"]
@@ -40,6 +44,10 @@ def test_a_pca_setting_reruns_only_pca_and_the_report(finished, reference):
     shutil.copy(reference.parent / "config.yaml", finished)
     assert stages_run(snakemake("--configfile=config.yaml", cwd=finished)) == {"pca", "report"}
     assert differing(finished / "results", reference) == []
+
+    # The metadata of `mvflow run` still describe the results that Snakemake has just replaced.
+    add_setting(finished, "pca: {scale: false}")
+    assert stages_run(mvflow("run", "config.yaml", "--dry-run", cwd=finished)) == {"pca", "report"}
 
 
 def test_a_borrowed_setting_reruns_the_stages_that_read_it(finished):
@@ -55,15 +63,19 @@ def test_an_older_table_without_a_group_reruns_everything_and_leaves_nothing_of_
     assert [name for name, content in contents(finished / "results").items() if b"Gentoo" in content] == []
 
 
-def test_a_large_table_is_seen_to_change_though_its_size_and_date_do_not(tmp_path):
-    path = tmp_path / "large.csv"
-    path.write_bytes(b"1" * (ledger.MAX_HASHED_BYTES + 1))
-    before, status = ledger.file_signature(path), path.stat()
-    assert ledger.file_signature(path) == before
-    while path.stat().st_ctime_ns == status.st_ctime_ns:  # until the file system's clock has ticked
-        path.write_bytes(b"2" * status.st_size)
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert ledger.file_signature(path) != before
+def test_a_table_is_seen_to_change_though_its_size_and_date_do_not(finished):
+    table = finished / "birds.csv"
+    status = table.stat()
+    table.write_text(table.read_text().replace("39.1", "39.2", 1))
+    os.utime(table, ns=(status.st_atime_ns, status.st_mtime_ns))
+    terminal = mvflow("run", "config.yaml", "-n", "-v", cwd=finished)
+    assert stages_run(terminal) == DEFAULT_STAGES
+    assert """now: 'data="birds.csv """ in terminal
+
+
+def test_a_tables_date_alone_reruns_nothing_even_if_it_lies_ahead(finished):
+    os.utime(finished / "birds.csv", (2**32, 2**32))
+    assert stages_run(mvflow("run", "config.yaml", "--set", "pca.scale=false", cwd=finished)) == {"pca", "report"}
 
 
 def test_an_upgrade_reruns_everything(finished, tmp_path):
@@ -77,15 +89,55 @@ def test_an_upgrade_reruns_everything(finished, tmp_path):
     assert stages_run(mvflow("run", "config.yaml", "-n", cwd=finished, library=library)) == DEFAULT_STAGES
 
 
-def test_a_deleted_table_of_results_is_made_again(finished):
-    next((finished / "results/birds/cca").glob("*.csv")).unlink()
-    assert stages_run(mvflow("run", "config.yaml", "-n", cwd=finished)) == {"cca", "report"}
+def test_a_deleted_or_emptied_result_is_made_again(finished, reference):
+    (finished / "results/birds/cca/classical_x_coef.csv").unlink()
+    for name in ("pca/classical_scores.csv", "regions/stage.json", "summary.json"):
+        (finished / "results/birds" / name).write_text("")
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"cca", "pca", "regions", "report"}
+    assert differing(finished / "results", reference) == []
+
+
+@pytest.mark.parametrize("loss", ["emptied", "left behind"])
+def test_results_whose_bookkeeping_is_lost_are_rebuilt(finished, loss):
+    for folder in finished / "results/.mvflow", finished / "results/birds/.mvflow":
+        if loss == "left behind":
+            shutil.rmtree(folder)
+        for path in filter(Path.is_file, folder.rglob("*")):
+            path.write_text("")
+    terminal = mvflow("run", "config.yaml", "--exclude", "body_mass", *ONLY_PCA, cwd=finished)
+    assert stages_run(terminal) == {"clean", "robust", "pca", "report"}
+    assert "body_mass" not in summary(finished / "results/birds")["variables"]
+    assert not (finished / "results/birds/selection").exists()
+
+
+def test_results_of_the_first_release_are_rerun_in_place(finished):
+    """Its receipts listed the files that a stage wrote, with a hash of the settings. Its DD plots had further pages."""
+    folder = finished / "results/birds"
+    (folder / "regions/dd_2.svg").write_text("<svg/>")
+    shutil.rmtree(finished / "results/.mvflow")
+    for path in list((folder / ".mvflow").iterdir()):
+        if path.suffix != ".json":
+            path.unlink()
+            continue
+        receipt = json.loads(path.read_bytes())
+        files = [name for name in receipt["files"] if receipt["sizes"][name]]
+        for name in set(receipt["files"]) - set(files):
+            (folder / path.stem / name).unlink()
+        if path.stem == "regions":
+            files.append("dd_2.svg")
+        path.write_text(json.dumps({"files": files, "upstream": receipt["upstream"], "recipe": "0", "signatures": {}}))
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == DEFAULT_STAGES
+    assert not (folder / "regions/dd_2.svg").exists()
 
 
 def test_a_stage_switched_off_leaves_only_the_users_files(finished):
     folder = finished / "results/birds"
     (folder / "discriminant/models/mine.json").write_text("mine")
     add_setting(finished, "discriminant: {enabled: false}")
+    before = contents(folder)
+    assert "Nothing to be done" in snakemake("clean", "--configfile=config.yaml", cwd=finished)
+    assert contents(folder) == before
+
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"report"}
     assert contents(folder / "discriminant") == {"models/mine.json": b"mine"}
     assert not (folder / "selection").exists()

@@ -1,12 +1,16 @@
 """The user's files, killed runs and runs at the same time."""
 
+import errno
 import os
+import resource
 import signal
 import time
 
 import pytest
 
-from mvflow.runs.ledger import Ledger
+from mvflow import InputError
+from mvflow.runs.folder import claim
+from mvflow.runs.stored import Stored
 from tests.workflow.commands import (
     ONLY_PCA,
     ROOT,
@@ -106,16 +110,74 @@ def test_an_interrupted_run_says_so(fresh):
     assert last_line(finish(process, status=130)).startswith("Stopped.")
 
 
-def test_a_job_killed_while_its_files_are_moved_into_place_is_unfinished(tmp_path):
-    ledger = Ledger(tmp_path, "pca")
-    ledger.start_draft()
-    put(ledger.draft / "first.csv")
-    with pytest.raises(FileNotFoundError):
-        ledger.publish(["first.csv", "second.csv"], [], recipe="r", signatures={})
-    found = Ledger(tmp_path, "pca")
-    assert not found.is_current("r", {})
-    found.clear()
-    assert contents(tmp_path) == {}
+def test_a_job_killed_while_its_files_are_moved_into_place_is_unfinished(finished, reference):
+    stored = Stored(finished / "results/birds", "pca")
+    stored.save_receipt({"files": stored.listed_files()})
+    (stored.folder / "scree.svg").write_text("of another run")
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"pca", "report"}
+    assert differing(finished / "results", reference) == []
+
+
+def test_a_refused_run_keeps_every_result_and_is_refused_again(finished, reference):
+    for _ in range(2):
+        terminal = mvflow("run", "config.yaml", "--group", "bill_len", cwd=finished, status=1)
+        assert "bill_len" in last_line(terminal)
+        assert "Report:" not in terminal
+        assert differing(finished / "results", reference) == []
+
+
+def test_a_stored_config_that_is_edited_and_run_stays_as_the_user_left_it(finished, reference):
+    stored = finished / "results/birds/config.yaml"
+    edited = stored.read_text().replace("scale: true", "scale: false") + "# my note\n"
+    stored.write_text(edited)
+    assert stages_run(mvflow("run", stored, cwd=finished)) == {"pca", "report"}
+    assert summary(stored.parent)["pca"] != summary(reference / "birds")["pca"]
+    assert "never rewrites its own config" in mvflow("run", stored, "--seed=2", cwd=finished, status=1)
+    assert stored.read_text() == edited
+
+
+def test_another_table_of_the_same_name_replaces_results_only_when_told_to(finished, reference):
+    other = finished / "other/birds.csv"
+    other.parent.mkdir()
+    other.write_text((finished / "birds.csv").read_text())
+    mvflow("run", other, "--dry-run", cwd=finished)  # it was only moved
+
+    other.write_text(other.read_text().replace("39.1", "39.2", 1))
+    refusal = mvflow("run", other, cwd=finished, status=1)
+    assert all(part in refusal for part in ("another table, birds.csv", "--out", "--replace"))
+    assert differing(finished / "results", reference) == []
+    assert stages_run(mvflow("run", other, "clean", "--replace", "--dry-run", cwd=finished)) == {"clean"}
+
+    config = finished / "config.yaml"
+    config.write_text(config.read_text().replace("birds.csv", "other/birds.csv"))
+    assert stages_run(mvflow("run", config, "clean", "--dry-run", cwd=finished)) == {"clean"}
+
+
+def test_a_full_disk_leaves_the_earlier_file_and_names_it(finished):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    put(finished / "classes.csv")
+    before = contents(finished)
+    for command in (
+        ["predict", "results/birds/discriminant/models/lda.json", "birds.csv", "--force", "--out", "classes.csv"],
+        ["init", "birds.csv", "--out", "new.yaml"],
+    ):
+        assert f"Cannot write {command[-1]}" in mvflow(*command, cwd=finished, status=1, preexec_fn=fill_disk)
+    assert contents(finished) == before
+
+
+@pytest.mark.parametrize(
+    ("broken", "code", "message"),
+    [("pathlib.Path.mkdir", errno.EROFS, "Cannot write results to"), ("fcntl.flock", errno.ENOLCK, "no `flock`")],
+)
+def test_a_folder_that_cannot_be_written_or_locked_gets_a_plain_message(tmp_path, monkeypatch, broken, code, message):
+    def fail(*arguments, **options):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(broken, fail)
+    with pytest.raises(InputError, match=message):
+        claim(tmp_path / ".mvflow")
 
 
 def test_two_runs_at_once_take_turns(fresh, reference):
