@@ -118,7 +118,7 @@ def _fingerprint(job: Job, upstream: dict[str, Stored]) -> str:
 
 def _publish(job: Job, stored: Stored, fingerprint: str) -> None:
     """Move the draft into place, and remove the results that no longer belong with it."""
-    if fingerprint != stored.receipt.get("fingerprint"):
+    if fingerprint != stored.receipt.get("fingerprint") and stored.stage != "index":
         _remove_outdated(job, stored)
     for stage in job["retires"]:
         Stored(stored.root, stage).remove_all(job["keep"])
@@ -138,9 +138,9 @@ def _remove_outdated(job: Job, stored: Stored) -> None:
     """Delete what was computed from the stage's earlier results, so that no page shows those."""
     report, index = Stored(stored.root, "report"), Stored(stored.root.parent, "index")
     outdated = [Stored(stored.root, stage) for stage in job["outdates"]]
-    if job["stage"] in report.receipt.get("upstream", []):
+    if stored != report and report.was_made_from(stored.stage):
         outdated.append(report)
-    if report in (stored, *outdated) and stored.root.name in index.receipt.get("upstream", []):
+    if report in (stored, *outdated) and index.was_made_from(stored.root.name):
         outdated.append(index)
     for other in reversed(outdated):
         other.remove_all(job["keep"])

@@ -1,8 +1,10 @@
 """Files for the declared outputs that a stage could not compute, since Snakemake needs each to exist."""
 
 import json
+import re
 from pathlib import Path
 
+LARGEST_BYTES = 10_000
 NO_CAUSE = "It is unavailable for this analysis. The report, and the notes in the stage's stage.json, say why."
 EMPTY_FIGURE = """\
 <svg xmlns="http://www.w3.org/2000/svg" width="520" height="40" viewBox="0 0 520 40">
@@ -20,3 +22,10 @@ def write_placeholder(path: Path, cause: str | None) -> None:
         path.write_text(json.dumps({"format": FORMAT, "unavailable": cause or NO_CAUSE}) + "\n", encoding="utf-8")
     else:
         path.write_text(EMPTY_FIGURE if path.suffix == ".svg" else "", encoding="utf-8")
+
+
+def is_placeholder(path: Path) -> bool:
+    if not path.is_file() or path.stat().st_size > LARGEST_BYTES:
+        return False
+    content = path.read_bytes()
+    return content in (b"", EMPTY_FIGURE.encode()) or bool(re.match(rb'{"format": \d+, "unavailable": ', content))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
+from mvflow.runs.placeholders import is_placeholder
 from mvflow.stages.results import RECORD
 
 STATE = ".mvflow"
@@ -46,8 +47,16 @@ class Stored:
         """The files that the stage is known to have written."""
         if self.receipt:
             return self.receipt.get("files", [])
-        record = _read_json(self.folder / RECORD)
-        return [*record["files"], RECORD] if "files" in record else []
+        if not self._has_own_main_file():
+            return []
+        if self.stage in MAIN_FILES:
+            return ["index.html"] if self.stage == "index" else ["report.html", "summary.json", CONFIG]
+        placeholders = [str(path.relative_to(self.folder)) for path in self.folder.rglob("*") if is_placeholder(path)]
+        return [RECORD, *_read_json(self.main_file).get("files", []), *placeholders]
+
+    def was_made_from(self, name: str) -> bool:
+        """Whether it read this stage or analysis. Without a receipt, it may have."""
+        return name in self.receipt.get("upstream", [name])
 
     def damaged_file(self, names: Iterable[str]) -> Path | None:
         """The first that is missing, or not of the size that it was written with. The config is there to be edited."""
@@ -86,9 +95,9 @@ class Stored:
 
     def remove_all(self, keep: Iterable[str]) -> None:
         self.state("done").unlink(missing_ok=True)
-        self.remove(self.listed_files(), keep)
-        # A file that was kept stays known as ours.
-        if not any(os.path.realpath(self.folder / name) in keep for name in self.listed_files()):
+        names = self.listed_files()
+        self.remove(names, keep)
+        if not any((self.folder / name).exists() for name in names):  # a file that was kept stays known as ours
             self.state("json").unlink(missing_ok=True)
 
     def save_receipt(self, receipt: dict[str, Any]) -> None:

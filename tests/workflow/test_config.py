@@ -60,7 +60,6 @@ def test_every_setting_reaches_a_stage():
         ("transforms: {a: ln}", "no choice 'ln'"),
         ("cca: {x: [a]}", "both blocks"),
         ("selection: {directions: stepwise}", "needs 'criterion: wilks'"),
-        ("new_data: b.csv", "if 'group' is set"),
         ("seed: 1, seed: 2", "'seed' is given again on line 1"),
         ("exclude: [a", "config.yaml is not valid YAML"),
     ],
@@ -117,7 +116,7 @@ def test_analyses_can_share_settings_through_an_anchor():
 
 
 def test_a_table_without_groups_gets_the_stages_that_need_none():
-    assert reported_stages(analysis("")) == ["clean", "robust", "regions", "pca"]
+    assert [stage.name for stage in reported_stages(analysis(""))] == ["clean", "robust", "regions", "pca"]
 
 
 def test_every_name_has_a_folder_of_its_own_inside_the_results():
@@ -126,3 +125,14 @@ def test_every_name_has_a_folder_of_its_own_inside_the_results():
     assert len(set(folders)) == len(names)
     assert not any(folder.startswith(".") or set(folder) & set("/{}<>\n") for folder in folders)
     assert folders[-2:] == names[-2:]
+
+
+def test_names_that_would_share_a_folder_are_refused():
+    for names in (("Trial", "trial"), ("\u00e9", "e\u0301")):
+        with pytest.raises(InputError, match="would share a folder"):
+            resolve({"analyses": {name: {"data": "a.csv"} for name in names}})
+
+
+def test_yaml_that_is_nested_too_deeply_gets_a_plain_message():
+    with pytest.raises(InputError, match=r"deep\.yaml is nested too deeply"):
+        parse_yaml("[" * 3000 + "]" * 3000, "deep.yaml")

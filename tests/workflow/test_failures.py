@@ -58,7 +58,7 @@ def test_a_bad_cell_is_the_last_thing_on_the_terminal_and_other_analyses_finish(
     ):
         assert all(part in last_line(terminal) for part in ("bad", "row 2", "bill_len", "39..5"))
     assert (fresh / "results/birds/clean/stage.json").exists()
-    assert not (fresh / "results/bad/clean").exists()
+    assert contents(fresh / "results/bad") == {}
 
     (fresh / "bad.csv").write_text((fresh / "birds.csv").read_text())
     assert "Error" not in mvflow("run", "config.yaml", "clean", cwd=fresh)

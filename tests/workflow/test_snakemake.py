@@ -1,5 +1,6 @@
 """mvflow as a Snakemake workflow and as a module."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from tests.workflow.commands import (
     DEFAULT_STAGES,
     PENGUINS,
     ROOT,
+    contents,
+    differing,
     last_line,
     mvflow,
     snakemake,
@@ -50,11 +53,111 @@ def test_a_users_config_replaces_the_examples_and_its_paths_start_beside_it(fres
     assert pd.read_csv(tmp_path / "logs/mvflow/birds/clean.benchmark.tsv", sep="\t")["s"].item() > 0
 
 
-def test_snakemakes_report_holds_the_page_with_its_caption(finished):
+def test_paths_start_beside_the_config_file_that_gives_them(fresh, tmp_path):
+    (tmp_path / "second").mkdir()
+    shutil.copy(PENGUINS, tmp_path / "second/other.csv")
+    (tmp_path / "second/config.yaml").write_text("analyses: {other: {data: other.csv}, birds: {seed: 2}}")
+    configs = ["--configfile", fresh / "config.yaml", "second/config.yaml"]
+    terminal = snakemake("clean", "--dry-run", *configs, cwd=tmp_path)
+    assert f"input: {fresh.name}/birds.csv" in terminal
+    assert "input: second/other.csv" in terminal
+
+
+def test_every_file_is_a_declared_output_that_snakemake_can_list_touch_and_delete(finished):
+    folder, command = finished / "results/birds", ["run", "config.yaml", "--set", "pca.scale=false", "--"]
+    before = contents(folder)
+    for record in folder.glob("*/stage.json"):  # a job discards a file that its stage did not declare
+        assert all((record.parent / name).is_file() for name in json.loads(record.read_bytes())["files"])
+    listed = {line.split("\t")[0] for line in mvflow(*command, "--summary", cwd=finished).splitlines()}
+    assert {f"../birds/{name}" for name in before} <= listed
+
+    mvflow(*command, "--touch", cwd=finished)
+    assert stages_run(mvflow(*command, "--dry-run", cwd=finished)) == set()
+    assert contents(folder) == before
+
+    mvflow(*command, "--delete-all-output", cwd=finished)
+    assert [path for path in folder.rglob("*") if path.is_file()] == []
+
+
+def test_what_is_unavailable_leaves_a_file_that_says_so(reference):
+    """The penguins have three groups, and a group for every row."""
+    folder = reference / "birds/discriminant"
+    assert (folder / "lda/unlabelled.csv").read_bytes() == b""
+    assert "unavailable" in (folder / "response.svg").read_text(encoding="utf-8")
+    assert "holds no model" in mvflow("predict", folder / "models/logistic.json", PENGUINS, cwd=folder, status=1)
+
+
+def test_a_users_rule_gets_a_table_on_request_and_reruns_when_it_changes(fresh):
+    (fresh / "Snakefile").write_text(
+        f"""
+include: "{ROOT / "Snakefile"}"
+
+rule mine:
+    input: "results/birds/pca/classical_scores.csv"
+    output: "mine.csv"
+    shell: "cp {{input}} {{output}}"
+"""
+    )
+    options = {"cwd": fresh, "snakefile": fresh / "Snakefile"}
+    assert stages_run(snakemake("mine", "--configfile=config.yaml", **options)) == {"clean", "robust", "pca"}
+    first = (fresh / "mine.csv").read_bytes()
+    with (fresh / "config.yaml").open("a") as file:
+        file.write("    pca: {scale: false}\n")
+    assert stages_run(snakemake("mine", "--configfile=config.yaml", **options)) == {"pca"}
+    assert first != (fresh / "mine.csv").read_bytes() == (fresh / "results/birds/pca/classical_scores.csv").read_bytes()
+
+
+def test_analyses_with_other_rules_get_their_own_files_and_are_forced_by_the_usual_name(fresh):
+    analyses = {
+        rule: {"data": "birds.csv", "group": "species", "discriminant": {"rules": [rule]}} for rule in ("lda", "qda")
+    }
+    (fresh / "two.yaml").write_text(json.dumps({"analyses": analyses}))
+    command = ["run", "two.yaml", "discriminant"]
+    mvflow(*command, cwd=fresh)
+    for rule in analyses:
+        assert [path.stem for path in (fresh / "results" / rule / "discriminant/models").iterdir()] == [rule]
+    forced = mvflow(*command, "--dry-run", "--", "--forcerun", "run_discriminant", cwd=fresh)
+    assert sorted(forced.splitlines()) == ["would run lda: discriminant", "would run qda: discriminant"]
+
+
+def test_the_table_and_the_results_can_lie_in_storage(fresh, reference, tmp_path):
+    store = tmp_path / "store"
+    store.mkdir()
+    shutil.move(fresh / "birds.csv", store)
+    options = ["--configfile=config.yaml", "--default-storage-provider=fs", f"--default-storage-prefix={store}"]
+    snakemake(*options, cwd=fresh)
+    assert not (fresh / "results").exists()
+    assert differing(store / "results", reference) == []
+    assert "Nothing to be done" in snakemake(*options, cwd=fresh)
+
+
+def test_a_deployed_copy_runs_its_default_config(tmp_path):
+    """As snakedeploy leaves it: the config folder, and a Snakefile that takes the workflow as a module."""
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    snakefile = tmp_path / "workflow/Snakefile"
+    snakefile.parent.mkdir()
+    snakefile.write_text(
+        f"""
+configfile: "config/config.yaml"
+
+module mvflow:
+    snakefile: "{ROOT / "workflow/Snakefile"}"
+    config: config
+
+use rule * from mvflow
+"""
+    )
+    snakemake(cwd=tmp_path, snakefile=snakefile)
+    assert summary(tmp_path / "results/banknote")["rows"]["used"] == 200
+    assert "penguins/report.html" in (tmp_path / "results/index.html").read_text(encoding="utf-8")
+
+
+def test_snakemakes_report_holds_the_page_and_the_figures(finished):
     mvflow("run", "config.yaml", "--", "--report", "all.zip", cwd=finished)
     with zipfile.ZipFile(finished / "all.zip") as archive:
         held = {archive.read(name) for name in archive.namelist()}
-    assert (finished / "results/birds/report.html").read_bytes() in held
+    for name in ("report.html", "pca/scree.svg"):
+        assert (finished / "results/birds" / name).read_bytes() in held
     assert any(b"on one page" in content for content in held)
 
 
