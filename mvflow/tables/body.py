@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.tables.columns import INVISIBLE
-from mvflow.tables.layout import Layout, Row, is_comment, is_words, skipped_note
+from mvflow.tables.head import Row, is_comment, is_words
+from mvflow.tables.layout import Layout, skipped_note
 from mvflow.tables.numbers import as_floats
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
 from mvflow.tables.summaries import AVERAGE, SPREAD, TOTAL

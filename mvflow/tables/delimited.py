@@ -13,7 +13,8 @@ from pyarrow import csv
 from mvflow.errors import InputError
 from mvflow.tables.body import EvenRows, from_rows
 from mvflow.tables.dialect import QUOTED, Dialect, find_dialect, open_text
-from mvflow.tables.layout import Layout, Row, find_layout
+from mvflow.tables.head import Row
+from mvflow.tables.layout import Layout, find_layout
 from mvflow.tables.numbers import as_floats
 from mvflow.tables.raw import RawTable, ReadOptions
 
@@ -29,7 +30,7 @@ def read_delimited(path: Path, options: ReadOptions, *, whole: bool = True) -> R
     head = _rows(dialect.unpadded(dialect.head), dialect.separator)
     try:
         layout = find_layout(head, options)
-        if not whole:
+        if not whole or len(head) <= layout.start:
             return from_rows(dict(enumerate(head, 1)), layout, dialect.separator)
         first_rows = head[layout.start :][:5] if options.decimal != "," else []
         long = {place for row in first_rows for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
@@ -49,7 +50,7 @@ def _body(path: Path, dialect: Dialect, layout: Layout, long: Container[int]) ->
     """The rows below the header. The columns in `long` become numbers at once, in a third of their text's memory."""
     if dialect.is_padded:
         with open_text(path, dialect.encoding) as file:
-            source, encoding = pa.py_buffer(dialect.unpadded(file.read()).encode()), "utf-8"
+            source, encoding = pa.BufferReader(dialect.unpadded(file.read()).encode()), "utf-8"
     else:
         source = pa.input_stream(path, "gzip" if path.suffix.lower() == ".gz" else None)
         encoding = dialect.encoding
@@ -85,7 +86,7 @@ def _batches(
         source,
         csv.ReadOptions(
             use_threads=False,  # with threads, rows have no numbers
-            block_size=BLOCK_BYTES + 500 * width,
+            block_size=source.size + 1 if isinstance(source, pa.Buffer) else BLOCK_BYTES + 500 * width,
             column_names=names,
             skip_rows_after_names=skip,
             encoding=encoding,

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
-from mvflow.tables.layout import HEAD_ROWS
+from mvflow.tables.head import HEAD_ROWS
 from mvflow.tables.raw import ReadOptions
 
 SAMPLE_BYTES = 32_000_000  # for the encoding
@@ -49,7 +49,7 @@ def find_dialect(path: Path, options: ReadOptions) -> Dialect:
         raise InputError("The table is empty.")
     # What stands in quotes says nothing about the separator.
     rows = re.sub(f"(?<![^\\s,;|]){QUOTED}", '"q"', head).splitlines()
-    rows = [row.strip("\0") for row in rows if not row.startswith("# ")]
+    rows = [row.replace("\0", "") for row in rows if not row.startswith("# ")]
     separator = _named_separator(options.separator) if options.separator else _detect_separator(rows)
     is_padded = separator == " " or any(f'{separator} "' in row for row in rows)
     is_padded |= 2 * sum(f"{separator} " in row for row in rows) > len(rows)

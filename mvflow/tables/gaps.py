@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvflow.errors import InputError
-from mvflow.phrases import quoted
+from mvflow.phrases import counted, quoted
 from mvflow.tables.columns import as_setting
 
 NOTABLE_LOSS = 0.1
@@ -66,7 +66,7 @@ class Gaps:
         remedies = []
         columns, restored = self.costliest()
         if restored:
-            remedies.append(f"Leaving out {quoted(columns)} with `exclude` would restore {restored:,} rows.")
+            remedies.append(f"Leaving out {quoted(columns)} with `exclude` would restore {counted(restored, 'row')}.")
         if block := self.columns.keys() - set(self.optional):
             remedies.append(f"Every row needs its block, so fill the gaps in {quoted(block)}.")
         if self.can_impute and len(block) < len(self.columns):

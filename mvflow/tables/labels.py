@@ -60,8 +60,9 @@ def read_labels(
     for spelling, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
         counts[spelling] += count
 
+    notes: list[str] = []
     if table.kinds.get(name) == "category":  # the file's own gaps are empty, so NA is one of its levels
-        gaps, notes = {"", *(listed or [])}, []
+        gaps = {"", *(listed or [])}
     else:
         gaps, notes = _gaps(table, name, counts, listed)
     if not isinstance(missing, Mapping):

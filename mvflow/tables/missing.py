@@ -22,10 +22,6 @@ def resolve_missing(missing: Missing, table: RawTable) -> Missing:
     return None if missing is None else list(map(str, missing))
 
 
-def by_column(missing: Missing) -> Mapping[str, Sequence[object]]:
-    return missing if isinstance(missing, Mapping) else {}
-
-
 def codes_in(table: RawTable, name: str, missing: Missing) -> list[str] | None:
     """One column's codes, also those that were given by their value labels. None if none are set."""
     given = missing.get(name) if isinstance(missing, Mapping) else missing
@@ -79,4 +75,4 @@ def _repeats_across(code: float, far: list[str], values: Mapping[str, np.ndarray
         return False
     rows = np.logical_or.reduce([values[name] == code for name in far])
     holders = sum(code in column for column in values.values())
-    return np.count_nonzero(rows) > 2 and 2 * len(far) > holders
+    return int(np.count_nonzero(rows)) > 2 and 2 * len(far) > holders

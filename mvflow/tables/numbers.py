@@ -1,6 +1,7 @@
 """Turning a column's text into numbers, in whichever locale it was written."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.stats.core.data import LARGEST_VALUE
-from mvflow.tables.missing import Missing, by_column, codes_in
+from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
 from mvflow.tables.value_labels import check_labelled_codes
@@ -89,8 +90,9 @@ class NumberReader:
             )
         if (truth := self.truth(name, numbers)) is not None:
             return truth
-        if name in self.table.value_labels and name not in by_column(self.missing):
-            check_labelled_codes(self.table, name, numbers.values)
+        own_codes = self.missing.get(name) if isinstance(self.missing, Mapping) else None
+        if name in self.table.value_labels and own_codes != []:
+            check_labelled_codes(self.table, name, numbers.values, is_settled=own_codes is not None)
         if not len(numbers.strays):
             return numbers.values
         row = int(numbers.strays[0])

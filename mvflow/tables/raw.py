@@ -112,10 +112,11 @@ def checked_names(names: Sequence[str], layout: str = "rows") -> list[str]:
     for place, name in enumerate(names, 1):
         name = name or (ROW_LABELS if place == 1 else f"{UNNAMED}{place})")
         if name in places:
-            heading = "column names (0 if there are none)" if layout == "rows" else "cases' IDs"
+            clash = f"Columns {places[name]} and {place} are both named '{name}'."
+            if layout == "columns":
+                raise InputError(f"{clash} The top row must give each case an ID of its own, above any labels.")
             raise InputError(
-                f"Columns {places[name]} and {place} are both named '{name}'. Rename one of them, or set "
-                f"`header` to the line of the {heading}."
+                f"{clash} Rename one of them, or set `header` to the line of the column names (0 if there are none)."
             )
         places[name] = place
     return list(places)

@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
 from mvflow.tables.body import from_rows
-from mvflow.tables.layout import HEAD_ROWS, find_layout, is_words
+from mvflow.tables.head import HEAD_ROWS, is_words
+from mvflow.tables.layout import find_layout
 from mvflow.tables.raw import RawTable, ReadOptions
 
 MOST_EMPTY_CELLS = 2_000_000  # of a sheet that is nearly all empty

@@ -43,16 +43,19 @@ def declare_kinds(table: RawTable, measures: Mapping[str, str]) -> None:
             table.kinds[name] = "category"  # of which a few have lost their label
 
 
-def check_labelled_codes(table: RawTable, name: str, values: np.ndarray) -> None:
-    """Refuse a labelled code among a variable's values, unless its label shows it to be an amount or a rating."""
+def check_labelled_codes(table: RawTable, name: str, values: np.ndarray, is_settled: bool) -> None:
+    """Refuse a labelled code among a variable's values, unless its label shows it to be an amount or a rating.
+
+    Once `missing` has settled this column's codes, only a label such as 'Refused' is still refused.
+    """
     labels = _by_number(table, name)
-    amounts = _amounts(_answers(labels), _answered(values, labels))
+    amounts = set(_answers(labels)) if is_settled else _amounts(_answers(labels), _answered(values, labels))
     if len(rows := np.flatnonzero(np.isin(values, list(labels.keys() - amounts)))):
         code = values[rows[0]]
         raise InputError(
             f"Column '{name}' has the value label '{labels[code]}' in {table.where(rows[0])}. If its code, "
-            f"{code:.15g}, marks a gap, list it under `missing`. If it is a value, set `missing: {{{name}: []}}` or "
-            "save the column without labels. Or `exclude` the column."
+            f"{code:.15g}, marks a gap, list the label under `missing`. If it is a value, set "
+            f"`missing: {{{name}: []}}` or save the column without labels. Or `exclude` the column."
         )
 
 

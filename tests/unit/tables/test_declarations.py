@@ -83,7 +83,7 @@ def test_a_refusal_is_no_step_of_the_scale(run, spss):
     path = spss({"q1": [*FIVE[:9], 6], "q2": FIVE}, {"q1": labels, "q2": labels})
     with pytest.raises(InputError, match="'Don't know' in row 10"):
         run(path)
-    assert run(path, missing=["6"]).table.x["q1"].tolist() == FIVE[:9]
+    assert run(path, missing=["Don't know"]).table.x["q1"].tolist() == FIVE[:9]
 
 
 def test_labels_that_are_numbers_are_the_values(run, spss):

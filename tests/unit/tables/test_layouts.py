@@ -56,6 +56,7 @@ def test_ids_that_are_numbers_and_columns_of_descriptions(run):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (X.T.to_csv(header=False), "could be the cases' IDs or the first variable"),
         (IN_COLUMNS.replace("S5", "S2"), "both named 'S2'"),
         (IN_COLUMNS.replace("met7,", "met3,"), r"'met3' in row 4 .* and in row 8"),
         (IN_COLUMNS.replace(f",{X.iloc[2, 1]},", ",<5,"), r"'met1' has '<5' in case 3 \(column 4 of the file\)"),

@@ -167,6 +167,7 @@ def test_one_column_with_decimal_commas_needs_the_separator(run):
         ("a,b,a\n1,2,3\n4,5,7\n", "Columns 1 and 3 are both named 'a'"),
         ('"a,b,c"\n"1,2,3"\n"4,5,7"\n', "Each line is one cell"),
         ("a,b\n", "no rows"),
+        ("a,b", "no rows"),
         ("", "empty"),
         (bytes(range(256)) * 4, "not text"),
     ],
@@ -231,7 +232,9 @@ def test_a_survey_export_with_sentences_in_quotes(run):
     assert np.array_equal(run(survey.to_csv(index=False, quoting=csv.QUOTE_ALL)).table.x, answers)
 
 
-@pytest.mark.parametrize("remark", ["x" * 140_000, "counts:\n1,2\n3,4", 'a 5" pipe'], ids=["long", "numbers", "inches"])
+@pytest.mark.parametrize(
+    "remark", ["x" * 140_000, "counts:\n1,2\n3,4", 'a 5" pipe', "a\0b"], ids=["long", "numbers", "inches", "nul"]
+)
 @pytest.mark.parametrize("row", [0, 7])
 def test_a_remark_stops_no_run(assert_reads_as, table, remark, row):
     remarks = table.assign(remark="none")
