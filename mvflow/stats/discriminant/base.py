@@ -287,7 +287,7 @@ class FittedRule(Result):
         shares = per_row(lambda block: posteriors(self.costs(block)), table.x)
         return pd.DataFrame(shares.T, table.index, self.groups, copy=False)
 
-    def evaluate(self, x: Data, groups: Labels) -> ErrorRate:
+    def evaluate(self, x: Data, groups: Labels, *, blocks: Labels | None = None) -> ErrorRate:
         """Score the rule on a labelled test set.
 
         Parameters
@@ -296,6 +296,8 @@ class FittedRule(Result):
             Rows that the rule was not fitted to. They may have gaps if it was fitted with `gaps="impute"`.
         groups : labels or str
             Each row's true group, or the name of the column of `x` that has it.
+        blocks : labels or str, optional
+            Rows that share a block, such as a patient, are not independent. The intervals allow for that.
 
         Returns
         -------
@@ -308,12 +310,13 @@ class FittedRule(Result):
         >>> mvflow.discriminant(x[::2], species[::2]).evaluate(x[1::2], species[1::2]).rows
         171
         """
-        frame, labels, _ = split_off_labels(x, groups)
+        frame, labels, blocks = split_off_labels(x, groups, blocks)
         table, setup = self.prepare(frame), self.setup
         found, names = encode_labels(labels, table, "groups")
         actual = np.array([group_number(self.groups, name) for name in names])[found]
         members = [np.flatnonzero(actual == j) for j in range(len(self.groups))]
-        sample = Sample(table, self.groups, members, setup.weights, setup.priors, setup.positive)
+        block_codes = None if blocks is None else encode_labels(blocks, table, "blocks")[0]
+        sample = Sample(table, self.groups, members, setup.weights, setup.priors, setup.positive, block_codes)
         allocation = Allocation.empty(sample, keep_costs=self.has_posterior)
         allocation.classify(self.decide, table.x, np.arange(len(table.x)))
         return ErrorRate("test", self.rule, sample, allocation)
@@ -334,4 +337,5 @@ class FittedRule(Result):
         return [remark for step in self.setup.steps for remark in step.remarks()]
 
     def shown(self) -> dict[str, pd.DataFrame]:
-        return {name.replace("_", " ").capitalize(): table for name, table in self.tables().items()}
+        tables = self.tables() or {"priors": pd.DataFrame({"prior": self.setup.priors}, self.groups)}
+        return {name.replace("_", " ").capitalize(): table for name, table in tables.items()}

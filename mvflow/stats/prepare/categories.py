@@ -12,7 +12,7 @@ from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.data import Table
 from mvflow.stats.core.diagnosis import check_width, dependencies
 from mvflow.stats.core.limits import check_limit
-from mvflow.stats.core.moments import moments
+from mvflow.stats.core.moments import Moments, moments
 from mvflow.stats.core.sample import Sample
 
 LEAST_ROWS = 5  # a level with fewer training rows is rare
@@ -119,8 +119,7 @@ class Categories:
     """The step that turns categories into indicators."""
 
     def fit(self, sample: Sample) -> Coding:
-        table = sample.table
-        found = [Category.learn(name, table.levels[name], _counts(table, name, sample.rows)) for name in table.levels]
+        found = full_coding(sample).categories
         return Coding(_without_implied(found, sample) if len(found) > 1 else found)
 
     def pivotal_rows(self, sample: Sample) -> np.ndarray:
@@ -137,6 +136,25 @@ class Categories:
         return sample.rows[pivotal]
 
 
+def full_coding(sample: Sample) -> Coding:
+    """With every indicator, even one that other categories imply."""
+    table = sample.table
+    return Coding(
+        [Category.learn(name, table.levels[name], _counts(table, name, sample.rows)) for name in table.levels]
+    )
+
+
+def indicator_moments(indicators: np.ndarray) -> Moments:
+    """A gap counts as its level's share, so that it hides no relation between categories that share their gaps."""
+    check_width(indicators.shape[1])
+    return moments(np.where(np.isnan(indicators), np.nanmean(indicators, axis=0), indicators))
+
+
+def implied_indicators(among: Moments) -> list[int]:
+    """Those that earlier ones determine, as counties determine their state. With few rows, chance would imply some."""
+    return list(dependencies(among)) if len(among.mean) < among.rows else []
+
+
 def _level_numbers(table: Table, name: Hashable) -> np.ndarray:
     """A gap is numbered after the last level."""
     return np.nan_to_num(table.x[:, table.names.get_loc(name)], nan=len(table.levels[name])).astype(int)
@@ -147,15 +165,13 @@ def _counts(table: Table, name: Hashable, rows: np.ndarray | slice = slice(None)
 
 
 def _without_implied(categories: list[Category], sample: Sample) -> list[Category]:
-    """Without the indicators that others determine, as a county determines its state. They would add nothing."""
+    """An implied indicator would add nothing but a singular matrix. The category with more levels gives it up."""
     ordered = sorted(categories, key=lambda category: (len(category.classes), str(category.name)))
     owners = [(category.name, i) for category in ordered for i in category.indicated]
-    if len(owners) < 2 or len(owners) >= len(sample.rows):  # with so few rows, chance would imply some
+    if len(owners) < 2:
         return categories
-    check_width(len(owners))
     x = take_rows(np.concatenate([category.indicators(sample.table) for category in ordered]).T, sample.rows)
-    x = np.where(np.isnan(x), np.nanmean(x, axis=0), x)
-    implied = {owners[j] for j in dependencies(moments(x))}
+    implied = {owners[j] for j in implied_indicators(indicator_moments(x))}
     return [
         replace(category, indicated=[i for i in category.indicated if (category.name, i) not in implied])
         for category in categories

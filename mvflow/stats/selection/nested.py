@@ -11,11 +11,12 @@ from mvflow.stats.core.blocks import in_threads, one_blas_thread
 from mvflow.stats.core.data import Data
 from mvflow.stats.core.diagnosis import within
 from mvflow.stats.core.priors import Priors
-from mvflow.stats.core.sample import Labels, Sample, as_sample
+from mvflow.stats.core.sample import Labels, Sample
 from mvflow.stats.covariance.base import EstimatorLike
 from mvflow.stats.discriminant.fit import RuleLike, as_rule
-from mvflow.stats.selection.search import Plan, Search
-from mvflow.stats.selection.select import check_effort, make_plan
+from mvflow.stats.prepare.training import training_sample
+from mvflow.stats.selection.plan import Plan, check_effort, make_plan
+from mvflow.stats.selection.search import Search
 from mvflow.stats.validation.allocation import allocate_split
 from mvflow.stats.validation.folds import Split
 from mvflow.stats.validation.outcomes import Allocation
@@ -25,9 +26,26 @@ from mvflow.stats.validation.splitters import Splitter
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NestedError(ErrorRate):
+    """The error of a selected rule. It has all that `ErrorRate` has.
+
+    `plot()` draws how often each variable was chosen.
+
+    Attributes
+    ----------
+    frequency : pandas.Series
+        The share of the folds in which each variable was chosen.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> float(mvflow.nested_error(x, species).frequency["bill_len"])
+    1.0
+    """
+
     figures = "nested_error"
 
-    frequency: pd.Series  # the share of folds in which each variable was chosen
+    frequency: pd.Series
 
 
 def nested_error(
@@ -47,12 +65,39 @@ def nested_error(
     folds: int | Splitter = 10,
     holdout: float = 0.3,
     seed: int = 1,
+    gaps: str = "refuse",
+    whole_path: bool = False,
 ) -> NestedError:
-    """The error to publish for `select` with the same arguments. The outer folds are those of `kfold`."""
-    sample = as_sample(x, groups, blocks).weighted(priors, positive)
+    """Estimate how often the rule that `select` chooses errs on new rows.
+
+    Each fold repeats the whole search on its training rows, fits the rule to the variables that it chose, and tests
+    that on the rows left out. So this is the error to publish for `select` with the same arguments.
+
+    Parameters
+    ----------
+    x, groups, rule, direction, criterion, weights, max_variables, force, estimator, priors, positive
+        As for `select`.
+    blocks, holdout, seed, gaps, whole_path
+        As for `select`.
+    folds : int or scikit-learn splitter, default 10
+        The outer folds, which are those of `error_rate` with `kfold`, and the inner ones if the criterion is `kfold`.
+
+    Returns
+    -------
+    NestedError
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> error = mvflow.nested_error(x, species)
+    >>> error.rows, error.rate < 0.05
+    (342, True)
+    """
+    sample = training_sample(x, groups, blocks, gaps).weighted(priors, positive)
     chosen = as_rule(rule, estimator, sample)
-    plan = make_plan(sample, chosen, direction, criterion, weights, max_variables, force, folds, holdout, seed)
-    return run_nested(plan, sample)
+    search = (direction, criterion, weights, max_variables, force, folds, holdout, seed, whole_path)
+    return run_nested(make_plan(sample, chosen, *search), sample)
 
 
 @one_blas_thread()
@@ -69,7 +114,7 @@ def run_nested(plan: Plan, sample: Sample) -> NestedError:
 
     cells = sample.table.x.size * len(sample.groups) if plan.is_fast(sample) else 0
     subsets = in_threads(select_in, list(enumerate(outer.splits(sample))), cells)
-    allocation = Allocation.empty(sample, outer.rounds(sample))
+    allocation = Allocation.empty(sample, outer.rounds(sample), keep_costs=plan.rule.has_posterior)
     for split, subset in zip(outer.splits(sample), subsets, strict=True):  # in turn, since each copies its columns
         _test(plan, split, subset, allocation)
     names = sample.table.names
@@ -79,7 +124,8 @@ def run_nested(plan: Plan, sample: Sample) -> NestedError:
 
 def _test(plan: Plan, split: Split, subset: np.ndarray, allocation: Allocation) -> None:
     if not len(subset):  # no variable entered, so only the priors are left to go by
-        allocation.codes[split.round, split.test.rows] = plan.rule.priors(split.train).argmax()
+        costs = -2 * np.log(plan.rule.priors(split.train))[:, None]
+        allocation.record(split.test.rows, costs.argmin(axis=0), costs, split.round)
         return
     allocate_split(plan.rule, split._replace(train=split.train.columns(subset.tolist())), allocation)
 

@@ -1,76 +1,71 @@
 """The path of subsets that a search visits, and the subset that it chooses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.discriminant.base import Rule
-from mvflow.stats.selection.gaussian import GaussianCounter
-from mvflow.stats.selection.refit import INELIGIBLE, RefitCounter, moved
-from mvflow.stats.selection.steps import Roots
-from mvflow.stats.validation.allocation import is_closed_form
-from mvflow.stats.validation.folds import Scheme
+from mvflow.stats.selection.design import Design, moved
+from mvflow.stats.selection.gaussian import INELIGIBLE
+from mvflow.stats.selection.plan import Plan
+from mvflow.stats.selection.scorer import Scorer
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
+PATIENCE = 10  # a path has stopped improving when this many steps together gain no more than a standard error
 SAME_RATE = 1e-12
 SAME_LOG_WILKS = 1e-9
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Everything that defines a selection, so that it can be repeated on other rows."""
-
-    rule: Rule
-    direction: str
-    scheme: Scheme  # counts the errors, which are the criterion unless `wilks` is
-    outer: Scheme  # the folds of the nested error
-    wilks: bool
-    by_priors: bool  # weigh the groups' rates by their priors, and not by their rows
-    cap: int
-    forced: tuple[int, ...]
-
-    def is_fast(self, sample: Sample) -> bool:
-        if self.scheme.name == "loo":
-            return is_closed_form(self.rule, sample)
-        return self.rule.has_closed_form and not sample.steps
+SAME_P_VALUE = 1e-6  # relative
 
 
 class Visit(NamedTuple):
     subset: np.ndarray
     change: int | None  # the variable that entered or left
     errors: np.ndarray  # of each group
+    f: float = np.nan  # the change's partial F and its p-value, in a search by Wilks' Λ
+    p_value: float = np.nan
 
 
 class Search:
     def __init__(self, plan: Plan, sample: Sample) -> None:
-        self.plan, self.sample, self.roots = plan, sample, Roots(sample)
+        self.plan, self.sample, self.design = plan, sample, Design(sample)
         self.ineligible: dict[int, np.ndarray] = {}  # each variable that could not be added, and to which subset
-        arguments = plan.rule, sample, plan.scheme
-        self.counter = GaussianCounter(*arguments, self.roots) if plan.is_fast(sample) else RefitCounter(*arguments)
+        self.ended_early: str | None = None  # why
         self.tested = plan.scheme.tested(sample)
         self.weights = sample.priors if plan.by_priors else self.tested / self.tested.sum()
+        self._scorers: dict[bytes, Scorer] = {}
+
+    def scorer(self, subset: np.ndarray) -> Scorer:
+        """Without gaps, one serves every subset. With them, only the latest is kept."""
+        key = subset.tobytes() if self.design.imputes else b""
+        if key not in self._scorers:
+            self._scorers = {key: Scorer(self.plan, self.design, subset)}
+        return self._scorers[key]
 
     def visits(self) -> Iterator[Visit]:
         """The path. Raises the cause if not even its first subset can be fitted."""
         plan, names = self.plan, self.sample.table.names
         start = np.arange(len(names)) if plan.direction == "backward" else np.array(plan.forced, int)
-        visit = Visit(start, None, np.empty(0))
+        visit, path = Visit(start, None, np.empty(0)), []
         if len(start):
-            visit = Visit(start, None, self.counter.errors(start))
+            visit = Visit(start, None, self.scorer(start).errors(start))
+            path.append(visit)
             yield visit
         seen = {frozenset(start)}
         while (following := self._next(visit)) and frozenset(following.subset) not in seen:
-            visit = following
+            visit = self._recounted(following) if self.design.imputes else following
             seen.add(frozenset(visit.subset))
+            path.append(visit)
             yield visit
+            if plan.ends_when_flat and len(path) < plan.most_visits(self.sample) and self._is_flat(path):
+                self.ended_early = f"its last {PATIENCE} steps together gained no more than one standard error"
+                return
         if len(self.ineligible) == len(names) and not len(visit.subset):
-            self.counter.errors(np.array([0]))
+            self.scorer(start).errors(np.array([0]))
 
     def criterion(self, errors: np.ndarray) -> np.ndarray:
         return errors @ (self.weights / self.tested)
@@ -91,12 +86,26 @@ class Search:
         best = np.argmax(rates <= rates.min() + SAME_RATE)
         return allowed[np.argmax(rates <= rates[best] + self.std_error(allowed[best].errors) + SAME_RATE)]
 
-    def partial_f(self, change: np.ndarray | float, size: int) -> tuple[np.ndarray, np.ndarray]:
-        """F and its p-value for a change in log Λ between `size` variables and one more."""
-        k = len(self.sample.groups)
-        df = self.sample.counts.sum() - k - size
-        f = np.expm1(np.minimum(np.abs(change), 700)) * df / (k - 1)
-        return f, f_tail(f, k - 1, df)
+    def why_ineligible(self) -> str | None:
+        """The cause for the first candidate that could not be fitted."""
+        for candidate, subset in self.ineligible.items():
+            try:
+                self.scorer(subset).errors(np.append(subset, candidate))
+            except UnavailableError as error:
+                return str(error)
+        return None
+
+    def _is_flat(self, path: list[Visit]) -> bool:
+        if len(path) <= PATIENCE:
+            return False
+        rates = self.criterion(np.array([visit.errors for visit in path]))
+        return rates[:-PATIENCE].min() - rates.min() <= self.std_error(path[rates.argmin()].errors) + SAME_RATE
+
+    def _recounted(self, visit: Visit) -> Visit:
+        """The move was chosen with the gaps filled from the subset before it. Now they are filled from its own."""
+        with suppress(UnavailableError):
+            return visit._replace(errors=self.scorer(visit.subset).errors(visit.subset))
+        return visit
 
     def _next(self, visit: Visit) -> Visit | None:
         plan, subset = self.plan, visit.subset
@@ -104,54 +113,62 @@ class Search:
         following = None
         removable = subset[~np.isin(subset, plan.forced)]
         if plan.direction != "forward" and len(subset) > 1 and len(removable):
-            following = move(visit, removable, adding=False)
+            following = move(subset, removable, adding=False)
         if not following and plan.direction != "backward" and len(subset) < min(plan.cap, MAX_INVERTED_VARIABLES):
             absent = np.delete(np.arange(len(self.sample.table.names)), subset)
-            following = move(visit, absent, adding=True) if len(absent) else None
+            following = move(subset, absent, adding=True) if len(absent) else None
+            if following and plan.ends_before_noise and len(subset) and self._is_noise(subset, following, len(absent)):
+                self.ended_early = f"among {len(absent):,} candidates, chance alone could explain the next variable"
+                return None
         return following
 
-    def _by_errors(self, visit: Visit, candidates: np.ndarray, adding: bool) -> Visit | None:
-        errors = self._count(visit.subset, candidates, adding)
-        rates = np.where(errors[:, 0] == INELIGIBLE, np.inf, self.criterion(errors))
-        if rates.min() == np.inf:
-            return None
-        tied = np.flatnonzero(rates <= rates.min() + SAME_RATE)
-        i = tied[0]
-        if len(tied) > 1:
-            wilks = self.roots.log_wilks_after(visit.subset, candidates[tied], adding)
-            i = tied[self._smallest(wilks, candidates[tied])]
-        return Visit(moved(visit.subset, candidates[i], adding), candidates[i], errors[i])
+    def _is_noise(self, subset: np.ndarray, following: Visit, candidates: int) -> bool:
+        scorer, entered = self.scorer(subset), following.subset[-1:]
+        (p_value,) = scorer.partial_f(subset, entered, True, scorer.log_wilks_after(subset, entered, True)).p_value
+        return not p_value <= SIGNIFICANCE / candidates
 
-    def _by_wilks(self, visit: Visit, candidates: np.ndarray, adding: bool) -> Visit | None:
-        subset = visit.subset
-        wilks = self.roots.log_wilks_after(subset, candidates, adding)
-        p_values = self.partial_f(wilks - self.roots.log_wilks(subset), len(subset) - (not adding))[1]
-        due = p_values <= SIGNIFICANCE if adding else (p_values > SIGNIFICANCE) | (len(subset) > self.plan.cap)
-        wilks, candidates = wilks[due], candidates[due]
-        while len(candidates):
-            i = self._smallest(wilks, candidates)
-            (errors,) = self._count(subset, candidates[[i]], adding)
-            if errors[0] != INELIGIBLE:
-                return Visit(moved(subset, candidates[i], adding), candidates[i], errors)
-            wilks, candidates = np.delete(wilks, i), np.delete(candidates, i)
-        return None
-
-    def _count(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
-        errors = self.counter.errors_after(subset, candidates, adding)
+    def _by_errors(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Visit | None:
+        """A candidate with only a lower bound on its errors is refitted if that bound would win, and not otherwise."""
+        scorer = self.scorer(subset)
+        errors, exact = scorer.counts_after(subset, candidates, adding)
+        wilks = cache(lambda: scorer.log_wilks_after(subset, candidates, adding))
+        best = None
+        while best is None and (eligible := errors[:, 0] != INELIGIBLE).any():
+            rates = np.where(eligible, self.criterion(errors), np.inf)
+            tied = np.flatnonzero(rates <= rates.min() + SAME_RATE)
+            i = tied[0] if len(tied) == 1 else tied[self._smallest(wilks()[tied], candidates[tied])]
+            after = moved(subset, candidates[i], adding)
+            if exact[i]:
+                best = Visit(after, candidates[i], errors[i])
+            else:
+                errors[i], exact[i] = _refitted(scorer, after), True
         for candidate in candidates[errors[:, 0] == INELIGIBLE] if adding else ():
             self.ineligible.setdefault(candidate, subset)
-        return errors
+        return best
+
+    def _by_wilks(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Visit | None:
+        """The p-value decides, since a category with more levels lowers Λ more by chance."""
+        scorer = self.scorer(subset)
+        wilks = scorer.log_wilks_after(subset, candidates, adding)
+        f, p_values = scorer.partial_f(subset, candidates, adding, wilks)
+        due = p_values <= SIGNIFICANCE if adding else (p_values > SIGNIFICANCE) | (len(subset) > self.plan.cap)
+        while due.any():
+            extreme = p_values[due].min() if adding else p_values[due].max()
+            tied = np.flatnonzero(due & np.isclose(p_values, extreme, rtol=SAME_P_VALUE, atol=0, equal_nan=True))
+            i = tied[self._smallest(wilks[tied], candidates[tied])]
+            if visit := self._by_errors(subset, candidates[[i]], adding):
+                return visit._replace(f=f[i], p_value=p_values[i])
+            due[i] = False
+        return None
 
     def _smallest(self, wilks: np.ndarray, candidates: np.ndarray) -> int:
         """The last resort among equals is the name, so that column order never matters."""
         tied = np.flatnonzero(wilks <= wilks.min() + SAME_LOG_WILKS).tolist()
         return tied[0] if len(tied) == 1 else min(tied, key=lambda i: str(self.sample.table.names[candidates[i]]))
 
-    def why_ineligible(self) -> str | None:
-        """The cause for the first candidate that could not be fitted."""
-        for candidate, subset in self.ineligible.items():
-            try:
-                self.counter.errors(np.append(subset, candidate))
-            except UnavailableError as error:
-                return str(error)
-        return None
+
+def _refitted(scorer: Scorer, subset: np.ndarray) -> np.ndarray | int:
+    try:
+        return scorer.errors(subset)
+    except UnavailableError:
+        return INELIGIBLE

@@ -6,41 +6,74 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError, unknown
-from mvflow.progress import report_progress
+from mvflow.errors import UnavailableError
+from mvflow.phrases import counted, quoted
+from mvflow.progress import tracked
 from mvflow.stats.core.blocks import one_blas_thread
-from mvflow.stats.core.data import Data, check_whole
-from mvflow.stats.core.limits import check_refits
+from mvflow.stats.core.data import Data
 from mvflow.stats.core.priors import Priors
 from mvflow.stats.core.result import Result
-from mvflow.stats.core.sample import Labels, Sample, as_sample
+from mvflow.stats.core.sample import Labels, Sample
 from mvflow.stats.covariance.base import EstimatorLike
-from mvflow.stats.discriminant.base import Rule, check_groups
 from mvflow.stats.discriminant.fit import RuleLike, as_rule
-from mvflow.stats.selection.search import SIGNIFICANCE, Plan, Search, Visit
-from mvflow.stats.validation.allocation import is_closed_form
-from mvflow.stats.validation.folds import SCHEMES, Scheme
-from mvflow.stats.validation.splitters import Splitter, make_scheme
-
-DIRECTIONS = ("forward", "backward", "stepwise")
-CRITERIA = (*SCHEMES, "wilks")
+from mvflow.stats.prepare.training import training_sample
+from mvflow.stats.selection.plan import Plan, check_effort, make_plan
+from mvflow.stats.selection.search import SIGNIFICANCE, Search, Visit
+from mvflow.stats.validation.splitters import Splitter
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Result):
-    """The path's errors were minimised, so they are too low to publish: `nested_error` gives an honest one."""
+    """The subsets that a search visited, and the one that it chose.
+
+    The path's errors were minimised, so they are too low to publish: `nested_error` gives an honest one. `plot()`
+    draws the error against the subset's size.
+
+    Attributes
+    ----------
+    selected : list
+        The chosen variables.
+    path : pandas.DataFrame
+        A row for each subset, in the order visited: its `size`, the `change` that led to it, its `variables`, its
+        `errors`, `rate` and `weighted_rate`, which of those was the `criterion`, with its `std_error`, then
+        `wilks_lambda` and whether it was `chosen`. A search by Wilks' Λ adds each change's partial `f` and `p_value`.
+    direction, criterion : str
+    ended_early : str or None
+        Why the path of a table with over 60 variables was not followed to its end.
+    ineligible : list
+        The variables that were passed over at some step, since the rule could not be fitted with them.
+    ineligible_cause : str or None
+        The cause for the first of them.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.select(x, species).path["size"].tolist()
+    [1, 2, 3, 4]
+    """
 
     figures = "selection"
 
     direction: str
     criterion: str
-    path: pd.DataFrame  # a row for each subset, in the order visited
+    path: pd.DataFrame
     selected: list[Hashable]
-    ineligible: list[Hashable]  # variables that could not be fitted at some step
-    ineligible_cause: str | None  # for the first of them
+    ineligible: list[Hashable]
+    ineligible_cause: str | None
+    ended_early: str | None = None
 
     def headline(self) -> str:
         return f"{self.direction} selection by {self.criterion} chose {self.selected}"
+
+    def remarks(self) -> list[str]:
+        remarks = [self.ended_early] if self.ended_early else []
+        if self.ineligible:
+            remarks.append(
+                f"The search passed over {quoted(self.ineligible)}, which could not be fitted at some step. "
+                f"The cause for the first: {self.ineligible_cause}"
+            )
+        return remarks
 
     def shown(self) -> dict[str, pd.DataFrame]:
         return {"Path": self.path.drop(columns="variables")}
@@ -63,75 +96,72 @@ def select(
     folds: int | Splitter = 10,
     holdout: float = 0.3,
     seed: int = 1,
+    gaps: str = "refuse",
+    whole_path: bool = False,
 ) -> Selection:
-    """Search `forward` or `backward` for the variables that classify best.
+    """Search for the variables that classify best, and choose the fewest within one standard error of the best.
 
-    `criterion` is a scheme of `error_rate`, by default `loo` where it has a closed form and otherwise `kfold`; or
-    `wilks`, which can also go `stepwise`. `weights` weighs the groups' rates by their `priors` or their `rows`.
-    The other settings are `max_variables`, `force` (variables to keep in), and those of `error_rate`.
+    Parameters
+    ----------
+    x, groups, estimator, priors, positive, gaps
+        As for `discriminant`. A category enters and leaves as one variable.
+    rule : str, mapping or scikit-learn classifier, default "lda"
+        As for `error_rate`. Classical `lda`, `qda` and `distance` are searched without refitting.
+    direction : "forward", "backward" or "stepwise", default "forward"
+        Each step adds, or removes, the variable that gives the best criterion. Only `wilks` can go stepwise.
+    criterion : "loo", "kfold", "holdout", "apparent" or "wilks", optional
+        The error to minimise: by default `loo` where it has a closed form, and otherwise `kfold`. With `wilks`,
+        variables enter and leave by their partial F at the 0.15 level, and the last subset is chosen.
+    weights : "priors" or "rows", default "priors"
+        Whether the groups' error rates count by their priors, or every row counts the same.
+    max_variables : int, optional
+        The most variables to choose.
+    force : list of names, optional
+        Variables that are in every subset.
+    blocks, folds, holdout, seed
+        As for `error_rate`.
+    whole_path : bool, default False
+        With over 60 variables, a forward path ends once it has stopped improving or, if there are more variables
+        than rows, before it adds noise. True follows it to its end, and chooses from all of it.
+
+    Returns
+    -------
+    Selection
+
+    See Also
+    --------
+    nested_error : The error to publish for the selected rule.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.select(x, species, max_variables=2).selected
+    ['flipper_len', 'bill_len']
     """
-    sample = as_sample(x, groups, blocks).weighted(priors, positive)
+    sample = training_sample(x, groups, blocks, gaps).weighted(priors, positive)
     chosen = as_rule(rule, estimator, sample)
-    plan = make_plan(sample, chosen, direction, criterion, weights, max_variables, force, folds, holdout, seed)
-    return run_selection(plan, sample)
-
-
-def make_plan(
-    sample: Sample,
-    rule: Rule,
-    direction: str = "forward",
-    criterion: str | None = None,
-    weights: str = "priors",
-    max_variables: int | None = None,
-    force: Iterable[Hashable] | None = None,
-    folds: int | Splitter = 10,
-    holdout: float = 0.3,
-    seed: int = 1,
-) -> Plan:
-    check_groups(sample)
-    usual = "loo" if is_closed_form(rule, sample) and not isinstance(folds, Splitter) else "kfold"
-    criterion = criterion or usual
-    for what, value, valid in [
-        ("direction", direction, DIRECTIONS),
-        ("criterion", criterion, CRITERIA),
-        ("choice of weights", weights, ("priors", "rows")),
-    ]:
-        if value not in valid:
-            raise unknown(what, value, valid)
-    if direction == "stepwise" and criterion != "wilks":
-        raise InputError("Only the criterion `wilks` can go stepwise. Set it, or go `forward` or `backward`.")
-    forced = tuple(sample.table.positions(() if force is None else force))
-    cap = len(sample.table.names) if max_variables is None else max_variables
-    check_whole(max(len(forced), 1), max_variables=cap)
-    outer = make_scheme("kfold", folds, holdout, seed)
-    counted_by = usual if criterion == "wilks" else criterion
-    scheme = outer if counted_by == "kfold" else Scheme(counted_by, holdout=holdout, seed=seed)
-    return Plan(rule, direction, scheme, outer, criterion == "wilks", weights == "priors", cap, forced)
-
-
-def check_effort(plan: Plan, sample: Sample, searches: int = 1) -> None:
-    if not plan.is_fast(sample):
-        p = len(sample.table.names)
-        steps = p if plan.direction == "backward" else min(plan.cap, p, len(sample.rows))
-        subsets = steps if plan.wilks else steps * (2 * p - steps + 1) // 2
-        remedy = "Go forward with a smaller `max_variables`, or use the criterion `wilks` or `holdout`."
-        check_refits(searches * subsets * plan.scheme.count(sample), len(sample.rows), remedy)
+    search = (direction, criterion, weights, max_variables, force, folds, holdout, seed, whole_path)
+    return run_selection(make_plan(sample, chosen, *search), sample)
 
 
 @one_blas_thread()
 def run_selection(plan: Plan, sample: Sample) -> Selection:
     check_effort(plan, sample)
     search, names = Search(plan, sample), sample.table.names
-    visits: list[Visit] = []
-    for visit in search.visits():
-        report_progress(f"{plan.direction} selection for {plan.rule.title}", len(visits), None)
-        visits.append(visit)
+    task = f"{plan.direction} selection for {plan.rule.title}"
+    visits = list(tracked(search.visits(), task, plan.most_visits(sample)))
     if not visits:
         raise UnavailableError(
             f"No variable that can be fitted separates the groups at the {SIGNIFICANCE} level. "
             "Use an error rate as the `criterion`."
         )
-    chosen = search.choose(visits)
+    chosen, ended_early = search.choose(visits), None
+    if search.ended_early:
+        ended_early = (
+            f"The path ended early, at {counted(len(visits[-1].subset), 'variable')}: {search.ended_early}. "
+            "Set `whole_path` to follow it to its end."
+        )
     return Selection(
         plan.direction,
         "wilks" if plan.wilks else plan.scheme.name,
@@ -139,32 +169,31 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
         names[chosen.subset].tolist(),
         names[list(search.ineligible)].tolist(),
         search.why_ineligible(),
+        ended_early,
     )
 
 
 def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFrame:
     names = search.sample.table.names.tolist()
     errors = np.array([visit.errors for visit in visits])
-    sizes = np.array([len(visit.subset) for visit in visits])
-    log_wilks = np.array([search.roots.log_wilks(visit.subset) for visit in visits])
-    grew = np.diff(sizes, prepend=0) > 0
     table = {
-        "size": sizes,
-        "change": [
-            "" if visit.change is None else f"{'add' if added else 'remove'} {names[visit.change]}"
-            for visit, added in zip(visits, grew, strict=True)
-        ],
+        "size": [len(visit.subset) for visit in visits],
+        "change": [_change(visit, names) for visit in visits],
         "variables": [[names[j] for j in visit.subset] for visit in visits],
         "errors": errors.sum(axis=1),
         "rate": errors.sum(axis=1) / search.tested.sum(),
         "weighted_rate": errors @ (search.sample.priors / search.tested),
         "criterion": search.criterion(errors),
         "std_error": [search.std_error(row) for row in errors],
-        "wilks_lambda": np.exp(log_wilks),
+        "wilks_lambda": np.exp([search.scorer(visit.subset).log_wilks(visit.subset) for visit in visits]),
         "chosen": [visit is chosen for visit in visits],
     }
     if search.plan.wilks:
-        tested = np.array([visit.change is not None for visit in visits])  # a starting subset has no partial F
-        f, p_value = search.partial_f(np.diff(log_wilks, prepend=0), sizes - grew)
-        table |= {"f": np.where(tested, f, np.nan), "p_value": np.where(tested, p_value, np.nan)}
+        table |= {"f": [visit.f for visit in visits], "p_value": [visit.p_value for visit in visits]}
     return pd.DataFrame(table)
+
+
+def _change(visit: Visit, names: list[Hashable]) -> str:
+    if visit.change is None:
+        return ""
+    return f"{'add' if visit.change in visit.subset else 'remove'} {names[visit.change]}"

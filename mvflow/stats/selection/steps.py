@@ -1,4 +1,4 @@
-"""What adding or removing one variable does to matrices of cross-products, for all candidates at once.
+"""What adding or removing columns does to matrices of cross-products, for all candidates at once.
 
 The matrices come as a stack of roots (see `moments.Root`), so a wide table never needs one of p × p.
 """
@@ -10,9 +10,9 @@ import numpy as np
 from mvflow.stats.core.blocks import column_squares
 from mvflow.stats.core.moments import compact, root
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.core.scatter import MAX_INFLATION, is_noise
+from mvflow.stats.core.scatter import is_dependent, is_noise
 
-TINY = 1e-100  # stands for a zero length, so that a singular candidate gives huge values and not NaN
+TINY = 1e-50  # stands for a zero length, so that a singular candidate gives huge values and not NaN
 
 
 class Roots:
@@ -41,7 +41,8 @@ class Roots:
 
     def log_wilks(self, subset: np.ndarray) -> float:
         """The log of Wilks' Λ."""
-        return self.log_wilks_after(subset[:-1], subset[-1:], adding=True)[0] if len(subset) else 0.0
+        within, total = (_log_det(_triangles(stack[:, :, subset]))[0] for stack in (self.pooled, self.total))
+        return min(within - total, 0.0)
 
     def log_wilks_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
         within, total = (Step(stack, subset, candidates, adding).log_dets[0] for stack in (self.pooled, self.total))
@@ -49,53 +50,87 @@ class Roots:
 
 
 class Step:
-    """One move from `subset` for each candidate: adding it, or else removing it.
+    """One move from the columns `subset` for each row of `candidates`: adding its columns, or else removing them.
 
-    A move changes a squared distance by the square of one residual, and a determinant by one factor.
+    A move changes a squared distance by the squares of one residual per column, and a determinant by one factor.
     """
 
     def __init__(self, roots: np.ndarray, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> None:
         self.roots, self.subset, self.candidates, self.adding = roots, subset, candidates, adding
         self.sign = 1 if adding else -1
+        self.size = len(subset) + self.sign * candidates.shape[1]  # columns after a move
         if adding:
-            basis, self._triangle = np.linalg.qr(roots[:, :, subset])
+            basis, triangle = np.linalg.qr(roots[:, :, subset])
+            self._triangle = _without_zero_pivots(triangle)
+            others = roots.mT[:, candidates.ravel()]
+            self._explained = others @ basis
+            moved = self._by_candidate(others - self._explained @ basis.mT)
         else:
-            self._triangle = np.asarray(np.linalg.qr(roots[:, :, subset], mode="r"))
-        pivots = np.einsum("...ii->...i", self._triangle)
-        pivots[np.abs(pivots) < TINY] = TINY
-        if adding:
-            others = roots[:, :, candidates]
-            self._explained = basis.mT @ others
-            unexplained = np.maximum(column_squares(others - basis @ self._explained), TINY)
-        else:
-            self._rows = self._inverse[:, np.argsort(subset)[np.searchsorted(np.sort(subset), candidates)]]
-            unexplained = 1 / column_squares(self._rows.mT)
-        self._lengths = np.sqrt(unexplained)[..., None]
-        # For each root and candidate, after the move.
-        self.log_dets = np.log(pivots**2).sum(axis=1)[:, None] + self.sign * np.log(unexplained)
+            self._triangle = _triangles(roots[:, :, subset])
+            moved = self._inverse[:, np.argsort(subset)[np.searchsorted(np.sort(subset), candidates)]]
+        own = _triangles(moved.mT)
+        self._whiteners = 1 / own if candidates.shape[1] == 1 else np.linalg.inv(own).mT
+        if not adding:
+            self._directions = (self._whiteners @ moved).reshape(len(roots), -1, len(subset))
+        self.log_dets = _log_det(self._triangle)[:, None] + _log_det(own)  # roots × candidates, after the move
 
     @cached_property
     def _inverse(self) -> np.ndarray:
         return np.linalg.inv(self._triangle)
 
     def coordinates(self, points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For points in columns, about each root's centre: whitened on the subset, and each candidate's residual."""
+        """For points in columns, about each root's centre: whitened on the subset, and the candidates' residuals.
+
+        Those are roots × subset × points, and roots × candidates × their columns × points.
+        """
         whitened = self._inverse.mT @ (points[self.subset] - centers[:, self.subset, None])
         if not self.adding:
-            return whitened, (self._rows * self._lengths) @ whitened
-        residuals = points[self.candidates] - centers[:, self.candidates, None]
-        residuals -= self._explained.mT @ whitened
-        residuals *= 1 / self._lengths
-        return whitened, residuals
+            return whitened, self._by_candidate(self._directions @ whitened)
+        columns = self.candidates.ravel()
+        residuals = points[columns] - centers[:, columns, None]
+        residuals -= self._explained @ whitened
+        return whitened, self._whitened(self._by_candidate(residuals))
+
+    def squares_after(self, before: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """The squared distances after each move, given those before. This may overwrite the residuals."""
+        is_single = self.candidates.shape[1] == 1
+        changes = np.square(residuals, out=residuals)[..., 0, :] if is_single else column_squares(residuals)
+        return np.add(before, changes, out=changes) if self.adding else np.subtract(before, changes, out=changes)
 
     def invertible(self, df: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Which candidates `Scatter.factor` would accept under every root. `sizes` are the values' magnitudes."""
         if not self.adding:
             return np.ones(len(self.candidates), bool)
         squares = column_squares(self.roots)
-        own, kept = squares[:, self.candidates], squares[:, self.subset, None]
-        unexplained = self._lengths[..., 0] ** 2
-        weights = (self._inverse @ self._explained) ** 2 / unexplained[:, None]
-        inflation = ((column_squares(self._inverse.mT)[..., None] + weights) * kept).max(axis=1, initial=0)
-        constant = is_noise(np.sqrt(own / df[:, None]), sizes[:, self.candidates])
-        return (~constant & (np.maximum(inflation, own / unexplained) < MAX_INFLATION)).all(axis=0)
+        own, kept = squares[:, self.candidates], squares[:, None, self.subset]
+        with np.errstate(over="ignore", invalid="ignore"):
+            slopes = self._whitened(self._by_candidate(self._explained @ self._inverse.mT))
+            kept_inflation = (column_squares(self._inverse.mT)[:, None] + column_squares(slopes)) * kept
+            own_inflation = column_squares(self._whiteners) * own
+        unfit = is_noise(np.sqrt(own / df[:, None, None]), sizes[:, self.candidates]) | is_dependent(own_inflation)
+        return ~(unfit.any(axis=(0, 2)) | is_dependent(kept_inflation).any(axis=(0, 2)))
+
+    def _by_candidate(self, by_column: np.ndarray) -> np.ndarray:
+        return by_column.reshape(len(by_column), *self.candidates.shape, by_column.shape[-1])
+
+    def _whitened(self, residuals: np.ndarray) -> np.ndarray:
+        if self.candidates.shape[1] == 1:
+            return np.multiply(residuals, self._whiteners, out=residuals)
+        return self._whiteners @ residuals
+
+
+def _triangles(stack: np.ndarray) -> np.ndarray:
+    """The triangular factor of each matrix. That of one column is its length, which needs no call to LAPACK."""
+    if stack.shape[-1] == 1:
+        return _without_zero_pivots(np.sqrt(column_squares(stack))[..., None])
+    return _without_zero_pivots(np.asarray(np.linalg.qr(stack, mode="r")))
+
+
+def _without_zero_pivots(triangles: np.ndarray) -> np.ndarray:
+    pivots = np.einsum("...ii->...i", triangles)  # a view
+    pivots[pivots == 0] = TINY
+    return triangles
+
+
+def _log_det(triangles: np.ndarray) -> np.ndarray:
+    return 2 * np.log(np.abs(np.einsum("...ii->...i", triangles))).sum(axis=-1)

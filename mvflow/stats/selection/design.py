@@ -1,0 +1,86 @@
+"""The columns that stand for a subset of the variables: one for a measurement, and its indicators for a category."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.prepare.categories import full_coding, implied_indicators, indicator_moments
+from mvflow.stats.prepare.imputation import Imputation
+
+
+class Batch(NamedTuple):
+    """Candidates whose moves add, or remove, equally many columns."""
+
+    places: np.ndarray  # among all the candidates
+    columns: np.ndarray  # a row for each
+
+
+def moved(subset: np.ndarray, candidate: int, adding: bool) -> np.ndarray:
+    return np.append(subset, candidate) if adding else subset[subset != candidate]
+
+
+class Design:
+    """The levels and the model for gaps are learned once, from all the rows of a search, and without their groups."""
+
+    def __init__(self, sample: Sample) -> None:
+        given = sample.table
+        table = full_coding(sample).apply(given)
+        self._coded = replace(sample, table=table, steps=()) if sample.steps else sample
+        self._imputer = Imputation().fit(self._coded) if sample.steps and table.has_gaps else None
+        owners = given.names.get_indexer([table.indicators.get(name, name) for name in table.names.tolist()])
+        self._starts = np.searchsorted(owners, np.arange(len(given.names) + 1))  # each variable's first column
+        self._is_category = given.names.isin(list(given.levels))
+        self._entangled = np.array(table.positions(table.indicators) if len(given.levels) > 1 else [], int)
+        if len(self._entangled):
+            self._moments = indicator_moments(table.x[np.ix_(sample.rows, self._entangled)])
+            if not implied_indicators(self._moments):
+                self._entangled = np.empty(0, int)
+
+    @property
+    def imputes(self) -> bool:
+        return self._imputer is not None
+
+    def sample(self, subset: np.ndarray) -> Sample:
+        """All columns. Only the subset helps to fill gaps, since a rule on it will have no other variables."""
+        if not self._imputer:
+            return self._coded
+        return replace(self._coded, table=self._imputer.apply_given(self._coded.table, self.columns(subset)))
+
+    def columns(self, subset: np.ndarray) -> np.ndarray:
+        """In the subset's order, and without the indicators that earlier ones imply."""
+        if not self._is_category.any():
+            return subset
+        columns = np.array([column for v in subset for column in range(self._starts[v], self._starts[v + 1])], int)
+        indicators = columns[np.isin(columns, self._entangled)]
+        if not len(indicators):
+            return columns
+        places = np.searchsorted(self._entangled, indicators)
+        _, mean, products = self._moments
+        among = self._moments._replace(mean=mean[places], products=products[np.ix_(places, places)])
+        return columns[~np.isin(columns, indicators[implied_indicators(among)])]
+
+    def batches(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> list[Batch]:
+        """A move is in none if it changes no column, or leaves none, or brings back indicators that it implied."""
+        plain = np.flatnonzero(~self._is_category[candidates])
+        by_width = {1: list(zip(plain.tolist(), self._starts[candidates[plain], None].tolist(), strict=True))}
+        before = set(self.columns(subset).tolist())
+        for place in np.flatnonzero(self._is_category[candidates]).tolist():
+            after = set(self.columns(moved(subset, candidates[place], adding)).tolist())
+            if after > before or (after and after < before):
+                by_width.setdefault(len(after ^ before), []).append((place, sorted(after ^ before)))
+        if not adding and len(before) == 1:
+            return []
+        return [
+            Batch(np.array([place for place, _ in found]), np.array([columns for _, columns in found]))
+            for found in by_width.values()
+            if found
+        ]
+
+    def sizes_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
+        """How many columns there are after each move."""
+        sizes = np.full(len(candidates), len(self.columns(subset)) + (1 if adding else -1))
+        for place in np.flatnonzero(self._is_category[candidates]):
+            sizes[place] = len(self.columns(moved(subset, candidates[place], adding)))
+        return sizes

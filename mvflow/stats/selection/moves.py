@@ -1,0 +1,124 @@
+"""The errors of a classical Gaussian rule after each move of a step, in closed form.
+
+A move changes each row's distance to each group by its squared residuals. Distances are under the cross-products, as
+in `discriminant.gaussian`, and arrays are groups × candidates × rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mvflow.stats.core.blocks import column_squares
+from mvflow.stats.discriminant.base import TIE_STEP
+from mvflow.stats.discriminant.gaussian import (
+    SAFE_REMAINDER,
+    GaussianRule,
+    left_out_own,
+    left_out_pooled,
+    left_out_separate,
+    penalties,
+    remainder,
+)
+from mvflow.stats.selection.steps import Roots, Step
+
+# Taking a residual from a squared distance beyond this leaves too few digits.
+SAFE_DISTANCE = 1e9
+
+
+class Verdicts(NamedTuple):
+    """Candidates × rows."""
+
+    wrong: np.ndarray
+    unsafe: np.ndarray  # the closed form has lost its digits, so that only a refit can tell
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    rule: GaussianRule
+    priors: np.ndarray
+    roots: Roots
+    step: Step
+    left_out: bool  # the rows to judge are training rows, each left out in turn
+
+    @cached_property
+    def df(self) -> np.ndarray:
+        return degrees_of_freedom(self.rule, self.roots)
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """Groups × candidates: what each group's cost adds to its D². The least is 0."""
+        k = len(self.priors)
+        if self.rule.pooled:
+            log_dets = np.zeros((k, 1))
+        else:
+            log_dets = self.step.log_dets - self.step.size * np.log(self.df)[:, None]
+        offsets = penalties(self.rule, self.priors, log_dets)
+        return offsets - offsets.min(axis=0) + TIE_STEP * np.arange(k)[:, None]
+
+    def invertible(self) -> np.ndarray:
+        sizes = np.abs(self.roots.means)
+        return self.step.invertible(self.df, sizes.max(axis=0, keepdims=True) if self.rule.pooled else sizes)
+
+    def gaps(self, j: int) -> tuple[np.ndarray, np.ndarray]:
+        """For a pooled rule, `Step.coordinates` of group j's mean less each other group's."""
+        means = self.roots.means
+        (whitened,), (residuals,) = self.step.coordinates(np.delete(means, j, axis=0).T, means[[j]])
+        return -whitened, -residuals
+
+    def rival_offsets(self, j: int) -> np.ndarray:
+        """The other groups' offsets, less that of group j."""
+        return np.delete(self.offsets, j, axis=0) - self.offsets[j]
+
+    def verdicts(self, j: int, points: np.ndarray) -> Verdicts:
+        """On some rows of group j, given as columns."""
+        return self._pooled(j, points) if self.rule.pooled else self._separate(j, points)
+
+    def _pooled(self, j: int, points: np.ndarray) -> Verdicts:
+        step, rows, (df,) = self.step, self.roots.counts[j], self.df
+        gaps, gap_residuals = self.gaps(j)
+        separations = column_squares(gaps)
+        apart = (separations + step.sign * column_squares(gap_residuals)).T
+        apart = (apart + self.rival_offsets(j) / (df - self.left_out))[..., None]
+        (whitened,), (residuals,) = step.coordinates(points, self.roots.means[[j]])
+        before = column_squares(whitened)
+        unsafe = self._unsafe_removal(df * np.maximum(before, separations.max()))
+        toward = np.einsum("cmg,cmi->gci", step.sign * gap_residuals, residuals, order="C")
+        toward += (gaps.T @ whitened)[:, None]
+        if not self.left_out:  # the distance to the own group is in every cost, and cancels
+            toward += apart / 2
+            return Verdicts(toward.min(axis=0) < 0, unsafe)
+        own = step.squares_after(before, residuals)
+        left = remainder(own, rows)
+        nearest = left_out_pooled(own, left, toward, apart, rows).min(axis=0)
+        return Verdicts(nearest < left_out_own(own, left, rows), unsafe | (left < SAFE_REMAINDER))
+
+    def _separate(self, j: int, points: np.ndarray) -> Verdicts:
+        step, rows, df = self.step, self.roots.counts[j], self.df.astype(float)
+        whitened, residuals = step.coordinates(points, self.roots.means)
+        before = column_squares(whitened)
+        unsafe = self._unsafe_removal(df @ before)
+        costs = step.squares_after(before[:, None], residuals)
+        if self.left_out:
+            left = remainder(costs[j], rows)
+            unsafe |= left < SAFE_REMAINDER
+            own = left_out_separate(self.rule, costs[j], left, rows, step.size)
+        else:
+            own = df[j] * costs[j]
+        costs *= df[:, None, None]
+        costs += (self.offsets - self.offsets[j])[..., None]
+        costs[j] = np.inf
+        return Verdicts(costs.min(axis=0) < own, unsafe)
+
+    def _unsafe_removal(self, largest: np.ndarray) -> np.ndarray:
+        """`largest` is each row's largest D² before the move."""
+        unsafe = np.zeros((len(self.step.candidates), len(largest)), bool)
+        if not self.step.adding:
+            unsafe[:, largest > SAFE_DISTANCE] = True
+        return unsafe
+
+
+def degrees_of_freedom(rule: GaussianRule, roots: Roots) -> np.ndarray:
+    """Of each covariance matrix of the rule."""
+    return (roots.counts - 1).sum(keepdims=True) if rule.pooled else roots.counts - 1

@@ -1,0 +1,73 @@
+"""The errors and Wilks' Λ of subsets of the variables, and of all the moves from one."""
+
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from mvflow.stats.core.distributions import f_tail
+from mvflow.stats.discriminant.gaussian import GaussianRule
+from mvflow.stats.selection.design import Design, moved
+from mvflow.stats.selection.gaussian import Counts, GaussianCounter
+from mvflow.stats.selection.plan import Plan
+from mvflow.stats.selection.steps import Roots
+from mvflow.stats.validation.allocation import allocate
+
+
+class PartialF(NamedTuple):
+    f: np.ndarray
+    p_value: np.ndarray
+
+
+class Scorer:
+    """With gaps it serves only the subset that it was made for, and the moves from there."""
+
+    def __init__(self, plan: Plan, design: Design, subset: np.ndarray) -> None:
+        self.plan, self.design, self.sample = plan, design, design.sample(subset)
+
+    @cached_property
+    def roots(self) -> Roots:
+        return Roots(self.sample)
+
+    @cached_property
+    def _counter(self) -> GaussianCounter:
+        return GaussianCounter(cast(GaussianRule, self.plan.rule), self.sample, self.plan.scheme, self.roots)
+
+    def errors(self, subset: np.ndarray) -> np.ndarray:
+        """Each group's errors, by fitting the rule. Raises the cause if it cannot be fitted."""
+        columns = self.sample.columns(self.design.columns(subset).tolist())
+        confusion = allocate(self.plan.rule, columns, self.plan.scheme).confusion(self.sample)
+        return confusion.sum(axis=1) - confusion.diagonal()
+
+    def counts_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Counts:
+        """What can be said of each move's errors without refitting. For most rules, only that they are at least 0."""
+        errors, exact = np.zeros((len(candidates), len(self.sample.groups)), int), np.zeros(len(candidates), bool)
+        if self.plan.is_fast(self.sample):
+            for places, columns in self.design.batches(subset, candidates, adding):
+                errors[places], exact[places] = self._counter.counts(self.design.columns(subset), columns, adding)
+        return Counts(errors, exact)
+
+    def log_wilks(self, subset: np.ndarray) -> float:
+        return self.roots.log_wilks(self.design.columns(subset))
+
+    def log_wilks_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
+        wilks = np.full(len(candidates), np.nan)
+        for places, columns in self.design.batches(subset, candidates, adding):
+            wilks[places] = self.roots.log_wilks_after(self.design.columns(subset), columns, adding)
+        for place in np.flatnonzero(np.isnan(wilks)):
+            wilks[place] = self.log_wilks(moved(subset, candidates[place], adding))
+        return wilks
+
+    def partial_f(self, subset: np.ndarray, candidates: np.ndarray, adding: bool, log_wilks: np.ndarray) -> PartialF:
+        """The test of each move, given the log Λ after it.
+
+        For several columns this is Rao's F, which is exact with at most two of them or at most three groups.
+        """
+        before, after = len(self.design.columns(subset)), self.design.sizes_after(subset, candidates, adding)
+        changed, k = np.abs(after - before), len(self.sample.groups)
+        m, q, df = np.maximum(changed, 1), k - 1, len(self.sample.rows) - k - np.minimum(before, after)
+        root = np.sqrt(np.where(m * q > 2, ((m * q) ** 2 - 4) / np.maximum(m**2 + q**2 - 5, 1), 1))
+        df1, df2 = m * q, (df - (m - q + 1) / 2) * root - (m * q - 2) / 2
+        change = np.where(changed > 0, np.abs(log_wilks - self.log_wilks(subset)), 0)
+        f = np.expm1(np.minimum(change / root, 600)) * df2 / df1
+        return PartialF(f, f_tail(f, df1, df2))

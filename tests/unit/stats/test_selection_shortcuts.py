@@ -1,0 +1,136 @@
+"""Searches of tall, many-group and wide tables, which skip work that cannot change the answer."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import mvflow
+from mvflow.stats.catalogs import RULES
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.prepare.training import training_sample
+from mvflow.stats.selection import coarse, rivals
+from mvflow.stats.selection.defaults import why_useless
+from mvflow.stats.selection.design import Design, moved
+from mvflow.stats.selection.gaussian import INELIGIBLE
+from mvflow.stats.selection.plan import make_plan
+from mvflow.stats.selection.scorer import Scorer
+from tests.unit.stats import oracles
+
+
+def table(rows, p, k, apart, seed=0, real=None):
+    random = np.random.default_rng(seed)
+    groups = np.arange(rows) % k
+    means = apart * random.normal(size=(k, p)) if real is None else np.outer(range(k), np.arange(p) < real) * apart
+    return pd.DataFrame(random.normal(size=(rows, p)) + means[groups]).add_prefix("v"), groups
+
+
+def spoiled(x, kind):
+    if kind == "tied":
+        return x.round()
+    if kind == "collinear":
+        return x.assign(v1=x["v0"] + 1e-4 * x["v1"], v2=1e6 + x["v2"], v3=x["v3"] ** 3)
+    if kind == "categories":
+        return x.assign(v1=pd.qcut(x["v1"], 3), v2=pd.qcut(x["v2"], 2))
+    return x.assign(v2=x["v2"].mask(x.index == 5, 1e7)) if kind == "typo" else x
+
+
+def assert_counts_equal_refits(x, groups, rule, scheme):
+    shares = np.linspace(1, 3, groups.max() + 1)
+    sample = training_sample(x, groups).weighted(dict(enumerate(shares / shares.sum())))
+    plan = make_plan(sample, RULES.make(rule), criterion=scheme, folds=2)
+    scorer = Scorer(plan, Design(sample), np.arange(4))
+    for subset, adding in [([], True), ([3, 0], True), ([2, 0, 3, 1], False)]:
+        subset = np.array(subset, int)
+        candidates = np.setdiff1d(range(4), subset) if adding else subset
+        for candidate, errors, exact in zip(candidates, *scorer.counts_after(subset, candidates, adding), strict=True):
+            assert errors[0] != INELIGIBLE
+            refitted = scorer.errors(moved(subset, candidate, adding))
+            assert exact or x.max(numeric_only=True).max() == 1e7
+            assert (errors == refitted).all() if exact else (errors <= refitted).all()
+
+
+KINDS = ["normal", "tied", "collinear", "typo", "categories"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("rule", "scheme"), [("lda", "loo"), ("qda", "loo"), ("distance", "loo"), ("lda", "kfold")])
+@pytest.mark.parametrize(("rows", "apart"), [(200, 0.3), (9000, 0.05), (9000, 0.5)])
+def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apart, rule, scheme, kind):
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots: True)
+    x, groups = table(rows, 4, 3, apart)
+    assert_counts_equal_refits(spoiled(x, kind), groups, rule, scheme)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("rows", "apart"), [(100, 1), (600, 0.2), (600, 3), (4500, 30)])
+def test_passing_over_distant_groups_changes_no_count(rows, apart, kind):
+    x, groups = table(rows, 4, rivals.MANY_GROUPS + 6, apart)
+    assert_counts_equal_refits(spoiled(x, kind), groups, "lda", "loo")
+
+
+def test_a_candidate_is_refitted_only_if_it_could_win(monkeypatch):
+    refits, refit = [], Scorer.errors
+    monkeypatch.setattr(Scorer, "errors", lambda self, subset: refits.append(subset) or refit(self, subset))
+    x, groups = table(200, 30, 2, 0.3)
+    x.loc[7, "v0"] = 1e9  # every subset with it needs a refit for this row
+    mvflow.select(x, groups, force="v0", max_variables=4)
+    assert len(refits) < 20  # of 85 subsets
+
+
+def test_with_more_variables_than_rows_a_search_stops_before_it_adds_noise():
+    x, groups = table(60, 100, 2, 2.0, real=2)
+    found, whole = mvflow.select(x, groups), mvflow.select(x, groups, whole_path=True)
+    path = whole.path["variables"].tolist()
+    significant = [oracles.partial_f(x, groups, s, s[-1])[1] <= 0.15 / (101 - len(s)) for s in path[1:6]]
+    assert found.path["variables"].tolist() == path[: 1 + significant.index(False)]
+    assert sorted(found.selected) == ["v0", "v1"]
+    assert "ended early, at 2 variables" in repr(found) and "`whole_path`" in found.ended_early
+    assert whole.ended_early is None and len(path) > 50
+    assert sorted(mvflow.select(x, groups, "lda", "stepwise", "wilks").selected) == ["v0", "v1"]
+
+
+def test_stopping_before_noise_gives_fewer_variables_and_errors():
+    sizes, errors = np.zeros((2, 2, 8))
+    for seed in range(8):
+        x, groups = table(2040, 500, 2, 2.0, seed, real=1)
+        for whole in (0, 1):
+            selected = mvflow.select(x[:40], groups[:40], max_variables=12, whole_path=bool(whole)).selected
+            rule = mvflow.discriminant(x[:40][selected], groups[:40])
+            sizes[whole, seed], errors[whole, seed] = len(selected), rule.evaluate(x[40:], groups[40:]).rate
+    assert sizes[0].mean() < 1.5 < sizes[1].mean()
+    assert errors[0].mean() < errors[1].mean() - 0.02
+
+
+@pytest.mark.parametrize(("p", "ends"), [(60, False), (61, True)])
+def test_past_sixty_variables_a_path_ends_once_it_has_stopped_improving(p, ends):
+    x, groups = table(600, p, 2, 1.5, real=3)
+    found, whole = mvflow.select(x, groups), mvflow.select(x, groups, whole_path=True)
+    assert (len(found.path) < p) == bool(found.ended_early) == ends
+    assert_array_equal(found.path["errors"], whole.path["errors"][: len(found.path)])
+    assert found.selected == whole.selected
+
+
+@pytest.mark.parametrize(
+    ("shape", "useless"),
+    [
+        ((20, 60, 2), set()),
+        ((1300, 61, 2), set()),
+        ((1000, 400, 2), {"lda backward", "qda backward"}),
+        ((200, 2000, 2), {"lda backward", "qda backward", "qda forward"}),
+        ((6000, 100, 200), {"lda backward", "qda backward", "qda forward"}),
+    ],
+)
+def test_the_shape_says_which_searches_are_of_no_use(shape, useless):
+    sample = as_sample(*table(*shape, apart=0))
+    searches = [(rule, direction) for rule in ("lda", "qda") for direction in ("forward", "backward")]
+    assert {f"{rule} {way}" for rule, way in searches if why_useless(RULES.make(rule), way, sample)} == useless
+
+
+@pytest.mark.parametrize(("direction", "total"), [("forward", 3), ("backward", 4)])
+def test_progress_has_a_total(caplog, direction, total):
+    with caplog.at_level(logging.INFO, "mvflow"):
+        mvflow.select(*table(50, 5, 2, 1), direction=direction, force=["v0", "v1"], max_variables=4)
+    assert [(record.done, record.total) for record in caplog.records] == [(done, total) for done in range(total)]
