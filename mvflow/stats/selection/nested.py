@@ -134,6 +134,7 @@ def _choose(search: Search) -> np.ndarray:
     path = []
     for visit in search.visits():
         path.append(visit)
-        if search.plan.direction == "forward" and not search.plan.wilks and not visit.errors.any():
-            break  # no larger subset can beat this one
+        is_perfect = search.plan.direction == "forward" and not search.plan.wilks and not visit.errors.any()
+        if is_perfect or visit.noise:
+            break  # no later subset can be chosen
     return search.choose(path).subset if path else np.empty(0, int)

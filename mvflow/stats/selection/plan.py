@@ -27,7 +27,7 @@ class Plan:
     cap: int
     forced: tuple[int, ...]
     ends_when_flat: bool  # the path ends once it has stopped improving
-    ends_before_noise: bool  # a variable enters only if chance cannot explain its partial F
+    stops_before_noise: bool  # the choice ends before the first variable whose partial F chance could explain
 
     def is_fast(self, sample: Sample) -> bool:
         """Whether all the candidates of a step are counted at once, with no refitting."""
@@ -85,7 +85,7 @@ def make_plan(
         cap=cap,
         forced=forced,
         ends_when_flat=may_end_early and not wilks,
-        ends_before_noise=may_end_early and len(sample.table.names) > len(sample.rows),
+        stops_before_noise=may_end_early and len(sample.table.names) > len(sample.rows),
     )
 
 

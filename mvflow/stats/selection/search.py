@@ -28,6 +28,7 @@ class Visit(NamedTuple):
     errors: np.ndarray  # of each group
     f: float = np.nan  # the change's partial F and its p-value, in a search by Wilks' Λ
     p_value: float = np.nan
+    noise: bool = False  # chance could explain one of its variables, so it cannot be chosen
 
 
 class Search:
@@ -57,6 +58,11 @@ class Search:
             yield visit
         seen = {frozenset(start)}
         while (following := self._next(visit)) and frozenset(following.subset) not in seen:
+            if plan.stops_before_noise and (visit.noise or self._adds_noise(visit.subset, following)):
+                following = following._replace(noise=True)
+                if plan.wilks:
+                    self.ended_early = "among so many candidates, chance could explain the next variable"
+                    return
             visit = self._recounted(following) if self.design.imputes else following
             seen.add(frozenset(visit.subset))
             path.append(visit)
@@ -77,7 +83,8 @@ class Search:
 
     def choose(self, path: list[Visit]) -> Visit:
         """The smallest subset within one standard error of the best. By Wilks' Λ, the last."""
-        allowed = sorted((visit for visit in path if len(visit.subset) <= self.plan.cap), key=lambda v: len(v.subset))
+        allowed = [visit for visit in path if len(visit.subset) <= self.plan.cap and not visit.noise]
+        allowed.sort(key=lambda visit: len(visit.subset))
         if not allowed:
             raise UnavailableError(f"No subset of at most {self.plan.cap} variables fits. Raise `max_variables`.")
         if self.plan.wilks:
@@ -117,15 +124,15 @@ class Search:
         if not following and plan.direction != "backward" and len(subset) < min(plan.cap, MAX_INVERTED_VARIABLES):
             absent = np.delete(np.arange(len(self.sample.table.names)), subset)
             following = move(subset, absent, adding=True) if len(absent) else None
-            if following and plan.ends_before_noise and len(subset) and self._is_noise(subset, following, len(absent)):
-                self.ended_early = f"among {len(absent):,} candidates, chance alone could explain the next variable"
-                return None
         return following
 
-    def _is_noise(self, subset: np.ndarray, following: Visit, candidates: int) -> bool:
+    def _adds_noise(self, subset: np.ndarray, following: Visit) -> bool:
+        """Whether a variable after the first fails its partial F test, with Bonferroni's allowance for the others."""
+        if not 0 < len(subset) < len(following.subset):
+            return False
         scorer, entered = self.scorer(subset), following.subset[-1:]
         (p_value,) = scorer.partial_f(subset, entered, True, scorer.log_wilks_after(subset, entered, True)).p_value
-        return not p_value <= SIGNIFICANCE / candidates
+        return not p_value <= SIGNIFICANCE / (len(self.sample.table.names) - len(subset))
 
     def _by_errors(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Visit | None:
         """A candidate with only a lower bound on its errors is refitted if that bound would win, and not otherwise."""

@@ -37,9 +37,10 @@ class Selection(Result):
         A row for each subset, in the order visited: its `size`, the `change` that led to it, its `variables`, its
         `errors`, `rate` and `weighted_rate`, which of those was the `criterion`, with its `std_error`, then
         `wilks_lambda` and whether it was `chosen`. A search by Wilks' Λ adds each change's partial `f` and `p_value`.
+        With more variables than rows, `noise` marks the subsets past the point at which the search stopped.
     direction, criterion : str
     ended_early : str or None
-        Why the path of a table with over 60 variables was not followed to its end.
+        Why the search of a table with over 60 variables did not go on to the end.
     ineligible : list
         The variables that were passed over at some step, since the rule could not be fitted with them.
     ineligible_cause : str or None
@@ -121,8 +122,8 @@ def select(
     blocks, folds, holdout, seed
         As for `error_rate`.
     whole_path : bool, default False
-        With over 60 variables, a forward path ends once it has stopped improving or, if there are more variables
-        than rows, before it adds noise. True follows it to its end, and chooses from all of it.
+        With over 60 variables, a forward path ends once it has stopped improving. If the variables also outnumber
+        the rows, the choice stops before it adds noise. True follows the path to its end, and chooses from all of it.
 
     Returns
     -------
@@ -156,12 +157,7 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
             f"No variable that can be fitted separates the groups at the {SIGNIFICANCE} level. "
             "Use an error rate as the `criterion`."
         )
-    chosen, ended_early = search.choose(visits), None
-    if search.ended_early:
-        ended_early = (
-            f"The path ended early, at {counted(len(visits[-1].subset), 'variable')}: {search.ended_early}. "
-            "Set `whole_path` to follow it to its end."
-        )
+    chosen = search.choose(visits)
     return Selection(
         plan.direction,
         "wilks" if plan.wilks else plan.scheme.name,
@@ -169,8 +165,22 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
         names[chosen.subset].tolist(),
         names[list(search.ineligible)].tolist(),
         search.why_ineligible(),
-        ended_early,
+        _why_ended(search, visits),
     )
+
+
+def _why_ended(search: Search, visits: list[Visit]) -> str | None:
+    sentences = []
+    if visits[-1].noise:
+        size = max(len(visit.subset) for visit in visits if not visit.noise)
+        sentences.append(
+            f"The search stopped at {counted(size, 'variable')}: among so many candidates, chance could explain the "
+            "next one, and the lower errors of the larger subsets."
+        )
+    if search.ended_early:
+        size = len(visits[-1].subset)
+        sentences.append(f"The path ended early, at {counted(size, 'variable')}: {search.ended_early}.")
+    return " ".join([*sentences, "Set `whole_path` to choose from the whole path."]) if sentences else None
 
 
 def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFrame:
@@ -190,6 +200,8 @@ def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFr
     }
     if search.plan.wilks:
         table |= {"f": [visit.f for visit in visits], "p_value": [visit.p_value for visit in visits]}
+    elif search.plan.stops_before_noise:
+        table["noise"] = [visit.noise for visit in visits]
     return pd.DataFrame(table)
 
 

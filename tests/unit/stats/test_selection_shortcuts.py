@@ -85,10 +85,10 @@ def test_with_more_variables_than_rows_a_search_stops_before_it_adds_noise():
     found, whole = mvflow.select(x, groups), mvflow.select(x, groups, whole_path=True)
     path = whole.path["variables"].tolist()
     significant = [oracles.partial_f(x, groups, s, s[-1])[1] <= 0.15 / (101 - len(s)) for s in path[1:6]]
-    assert found.path["variables"].tolist() == path[: 1 + significant.index(False)]
+    assert found.path["variables"][~found.path["noise"]].tolist() == path[: 1 + significant.index(False)]
     assert sorted(found.selected) == ["v0", "v1"]
-    assert "ended early, at 2 variables" in repr(found) and "`whole_path`" in found.ended_early
-    assert whole.ended_early is None and len(path) > 50
+    assert "stopped at 2 variables" in repr(found) and "`whole_path`" in found.ended_early
+    assert whole.ended_early is None and len(path) > 50 > len(found.path)
     assert sorted(mvflow.select(x, groups, "lda", "stepwise", "wilks").selected) == ["v0", "v1"]
 
 
