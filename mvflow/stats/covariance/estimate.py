@@ -10,8 +10,8 @@ from mvflow.stats.core.data import Data
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Sample, as_sample
 from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
-from mvflow.stats.covariance.concentration import flagged
 from mvflow.stats.covariance.ellipsoid import Ellipsoid
+from mvflow.stats.covariance.screen.groups import screen_group
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +31,7 @@ class Estimate(Ellipsoid, Result):
     distances : pandas.Series
         Each row's Mahalanobis distance, not squared.
     outliers : pandas.Series
-        Whether each row is an outlier.
+        Whether the screen of `mvflow.outliers` flags each row. It is the same for every estimator.
 
     Examples
     --------
@@ -55,7 +55,7 @@ class Estimate(Ellipsoid, Result):
 
     @cached_property
     def outliers(self) -> pd.Series:
-        return pd.Series(flagged(self.distances**2, len(self.variables)), name="outlier")
+        return pd.Series(screen_group(self.sample, 0).flagged, self.support.index, name="outlier")
 
     def headline(self) -> str:
         return (
@@ -79,7 +79,8 @@ def estimate(x: Data, estimator: EstimatorLike = "rmvn") -> Estimate:
     x : data frame or 2-D array
         A row for each case, with numbers only.
     estimator : str or mapping, default "rmvn"
-        `classical`, `dgk`, `mb`, `fch`, `rfch` or `rmvn`. A mapping gives its `name` and parameters.
+        `classical`, `screened`, `auto`, `mcd`, `mrcd`, `ogk`, or Olive's `dgk`, `mb`, `fch`, `rfch` or `rmvn`.
+        A mapping gives its `name` and parameters.
 
     Returns
     -------

@@ -5,14 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.stats.core.blocks import column_squares, median
-from mvflow.stats.covariance.screen.gross import CORE_SHARE
+from mvflow.stats.core.scatter import TIE
+from mvflow.stats.covariance.screen.apart import without_cluster
+from mvflow.stats.covariance.screen.gross import normal_mad
 
-LEAST_RIDGE = 0.01
-RIDGE = 0.25
-SPREADS = 3.0
-SMALL = 2.0
+LEAST_CORE = 4
 CONCENTRATION_STEPS = 3
+ROWS_TO_CONCENTRATE = 3  # for each variable; with fewer, any set of rows looks tight
 GROWTH_STEPS = 10
+LEAST_CUTOFF = 3.5  # ties in one or two variables can leave most rows at one small distance
+LEAST_RIDGE = 0.01  # real relations are never quite straight, and less so once each variable is transformed
+MOST_DEGREES = 60  # real rows' distances vary at least as much as a χ² with these degrees of freedom
 
 
 class Shape(NamedTuple):
@@ -23,13 +26,13 @@ class Shape(NamedTuple):
     ridge: float
     span: np.ndarray | None = None  # with more variables than rows, the axes that `center` and `whitener` refer to
 
-    def squared(self, z: np.ndarray) -> np.ndarray:
-        """The rows' squared Mahalanobis distances."""
+    def whiten(self, z: np.ndarray) -> np.ndarray:
+        """Coordinates, a column for each row, in which Mahalanobis distance is Euclidean."""
         if self.span is None:
-            return column_squares(self.whitener @ (z - self.center).T)
+            return self.whitener @ (z - self.center).T
         inside = z @ self.span
-        outside = column_squares((z - inside @ self.span.T).T)
-        return column_squares(self.whitener @ (inside - self.center).T) + outside / self.ridge
+        outside = z - inside @ self.span.T
+        return np.vstack([self.whitener @ (inside - self.center).T, outside.T / np.sqrt(self.ridge)])
 
     def contributions(self, z: np.ndarray) -> np.ndarray:
         """A term for each row and variable. A row's terms add up to its squared distance."""
@@ -48,61 +51,60 @@ class Bulk(NamedTuple):
     cutoff: float  # squared
 
 
-def find_bulk(z: np.ndarray, eligible: np.ndarray) -> Bulk:
+def find_bulk(z: np.ndarray, eligible: np.ndarray, core_share: float) -> Bulk:
     """The bulk of the `eligible` rows. With more variables than rows the work is done in the rows' span."""
     span, variables = None, z.shape[1]
     if variables > len(z):
         span, coordinates = np.linalg.qr(z.T)
         z = coordinates.T
-    kept = _core(z, eligible, variables)
+    size = min(max(round(core_share * len(z)), LEAST_CORE), int(np.count_nonzero(eligible)))
+    kept = _nearest(column_squares(z.T), eligible, size)
+    if len(z) >= ROWS_TO_CONCENTRATE * variables:
+        shape, kept = _concentrate(z, kept, eligible, size)
+        eligible = without_cluster(shape.whiten(z).T, eligible)  # growth would creep into a near one, row by row
     for _ in range(GROWTH_STEPS):
         shape, squared = _fit(z, kept, variables)
         cutoff = _cutoff(squared[kept], variables)
-        grown = kept | (eligible & (squared <= cutoff))
-        if (grown == kept).all():
+        entering = eligible & ~kept & (squared <= cutoff)
+        if not entering.any():
             break
-        kept = grown
+        kept |= entering
     return Bulk(shape._replace(span=span), squared, cutoff)
 
 
-def _core(z: np.ndarray, eligible: np.ndarray, variables: int) -> np.ndarray:
-    size = min(max(int(np.ceil(CORE_SHARE * len(z))), 4), np.count_nonzero(eligible))
+def _nearest(squared: np.ndarray, eligible: np.ndarray, size: int) -> np.ndarray:
+    return eligible & (squared <= np.partition(squared[eligible], size - 1)[size - 1] * TIE)
 
-    def nearest(squared: np.ndarray) -> np.ndarray:
-        squared = np.where(eligible, squared, np.inf)
-        return squared <= np.partition(squared, size - 1)[size - 1] * (1 + 1e-9)
 
-    def concentrated(rows: np.ndarray) -> tuple[float, np.ndarray]:
-        for _ in range(CONCENTRATION_STEPS):
-            shape, squared = _fit(z, rows, variables)
-            rows = nearest(squared)
-        return -np.log(shape.whitener.diagonal()).sum(), rows
-
-    ball = nearest(np.einsum("ij,ij->i", z, z))
-    if len(z) < 3 * variables:
-        return ball
-    return min(concentrated(ball), concentrated(eligible), key=lambda found: found[0])[1]
+def _concentrate(z: np.ndarray, core: np.ndarray, eligible: np.ndarray, size: int) -> tuple[Shape, np.ndarray]:
+    for _ in range(CONCENTRATION_STEPS):
+        shape, squared = _fit(z, core, z.shape[1])
+        core = _nearest(squared, eligible, size)
+    return shape, core
 
 
 def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[Shape, np.ndarray]:
-    from scipy.linalg.lapack import dpotrf, dtrtri
+    """The shape of these rows, and every row's squared distance from those of them that are not itself."""
+    from scipy.linalg.lapack import dtrtri  # NumPy has no triangular inverse, and its general one takes 6 times as long
 
     fitted = z[rows]
     m = len(fitted)
     center = np.add.reduce(fitted) / m
     fitted -= center
-    ridge = LEAST_RIDGE + RIDGE * min(variables / m, 2)
+    ridge = LEAST_RIDGE + min(variables / m, 2) / 4
     covariance = fitted.T @ fitted / (m - 1)
     covariance.flat[:: len(center) + 1] += ridge
-    shape = Shape(center, dtrtri(dpotrf(covariance, lower=True)[0], lower=True)[0], ridge)
-    squared = shape.squared(z)
+    shape = Shape(center, dtrtri(np.linalg.cholesky(covariance), lower=True)[0], ridge)
+    squared = column_squares(shape.whiten(z))
     leverage = squared[rows] * m / (m - 1) ** 2
     squared[rows] = (m - 2) * m / (m - 1) * leverage / np.maximum(1 - leverage, 1e-12)
     return shape, squared
 
 
 def _cutoff(squared: np.ndarray, variables: int) -> float:
+    """The cube root of a χ² is nearly normal. Its spread is measured, but never taken as less than the χ²'s own."""
     roots = np.cbrt(squared)
     middle = median(roots)
-    spread = max(1.4826 * median(np.abs(roots - middle)), middle * np.sqrt(2 / (9 * variables)))
-    return (middle + SPREADS * (1 + SMALL / np.sqrt(len(roots))) * spread) ** 3
+    spread = max(normal_mad(roots, middle), middle * np.sqrt(2 / (9 * min(variables, MOST_DEGREES))))
+    cutoff = (middle + 3 * (1 + 2 / np.sqrt(len(roots))) * spread) ** 3
+    return max(cutoff, LEAST_CUTOFF**2)

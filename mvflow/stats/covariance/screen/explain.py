@@ -9,7 +9,7 @@ EXPLAINED_SHARE = 2 / 3
 
 LEAST_CLUSTER_ROWS = 5
 LEAST_CLUSTER_SHARE = 0.1
-LEAST_COSINE = 0.7  # about 45°
+LEAST_COSINE = 0.6
 MOST_CANDIDATES = 200
 
 
@@ -36,11 +36,19 @@ def in_cluster(boundary: Boundary, flagged: np.ndarray, group_size: int) -> np.n
     least = max(LEAST_CLUSTER_ROWS, LEAST_CLUSTER_SHARE * group_size)
     if len(flagged) < least:
         return np.zeros(len(flagged), bool)
-    directions = (flagged - boundary.limits.center) / boundary.limits.reach
-    directions /= np.abs(directions).max(axis=1, keepdims=True)
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    directions = _directions(boundary, flagged)
     candidates = directions[:: len(directions) // MOST_CANDIDATES + 1]
     neighbours = max((directions @ candidate > LEAST_COSINE for candidate in candidates), key=np.count_nonzero)
     axis = directions[neighbours].sum(axis=0)
     together = directions @ axis > LEAST_COSINE * np.linalg.norm(axis)
     return together if np.count_nonzero(together) >= least else np.zeros(len(flagged), bool)
+
+
+def _directions(boundary: Boundary, flagged: np.ndarray) -> np.ndarray:
+    """A unit vector for each row, from its gross values and from its place beside the bulk."""
+    excess = boundary.limits.excess(flagged)
+    offsets = np.where(excess > 1, np.sign(flagged - boundary.limits.center), 0)
+    if boundary.symmetry is not None and boundary.shape is not None:
+        whitened = boundary.shape.whiten(boundary.symmetry.scores(flagged)).T
+        offsets = np.hstack([offsets, whitened / boundary.cutoff])
+    return offsets / np.linalg.norm(offsets, axis=1, keepdims=True)

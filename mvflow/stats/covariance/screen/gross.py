@@ -1,58 +1,90 @@
 """Gross values: those far beyond all the nearer values of their variable, in its own units."""
 
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from mvflow.stats.core.blocks import median
+from mvflow.stats.core.scatter import is_noise
+from mvflow.stats.covariance.screen.ordered import CORE_SHARE, Ordered
 
-CORE_SHARE = 0.6  # so many of the rows are taken to be good
+TIED_CORE_SHARE = 0.85  # of all rows; faults can outnumber the other values of a tied variable
 LEAST_RATIO = 6.0
 CHANCE = 0.002  # that a normal row of a small group has a gross value
-ROW_SPREADS = 2.5
-TIED_POWER = 0.5
+CROWD_ROWS, CROWD_SHARE = 3, 0.05
+EXTREME_SKEWS, EXTREME_STRETCHES = (1.2, 2), (0, 4)  # past what a logarithm of the upper half mends
 
 
 class Limits(NamedTuple):
-    """A value is gross if it is further than `reach` from `center`."""
+    """A value is gross if it is further from `center` than `below` or `above`."""
 
     center: np.ndarray
-    reach: np.ndarray
+    below: np.ndarray
+    above: np.ndarray
 
     def excess(self, x: np.ndarray) -> np.ndarray:
-        """Each value's deviation as a multiple of the limit."""
-        return np.abs(x - self.center) / self.reach
+        """Each value's deviation as a multiple of its limit."""
+        deviations = x - self.center
+        return np.maximum(deviations / self.above, deviations / -self.below)
+
+    def allowing_for(self, skew: np.ndarray, excess: np.ndarray) -> "Limits":
+        """Further out on a variable's long side. A crowd out there is no thin tail, unless the skew is extreme."""
+        crowded = np.count_nonzero(excess > 1, axis=0) >= max(CROWD_ROWS, CROWD_SHARE * len(excess))
+        size = np.abs(skew)
+        stretch = 1 + np.where(crowded, 0, np.minimum(size, 1)) + np.interp(size, EXTREME_SKEWS, EXTREME_STRETCHES)
+        below, above = np.where(skew < 0, stretch, 1), np.where(skew > 0, stretch, 1)
+        return Limits(self.center, self.below * below, self.above * above)
 
 
-def fit_limits(x: np.ndarray, center: np.ndarray) -> Limits:
-    """Walk outwards from the median, and stop at the first value that is too far for the spread of those before it."""
-    n, p = x.shape
+def fit_limits(x: np.ndarray, ordered: Ordered) -> Limits:
+    center = ordered.median
     deviations = np.abs(x - center)
-    ordered = np.sort(deviations, axis=0)
-    ties = np.count_nonzero(ordered == 0, axis=0)
-    # A value that fills half the rows says nothing of the spread, so there the walk is over the other values.
-    skipped = np.where(2 * ties >= n, ties, 0)
+    deviations[is_noise(deviations, center)] = 0
+    reach = _reach(np.sort(deviations, axis=0), ordered)
+    reach *= _allowance((deviations / reach).max(axis=1), x.shape[1])
+    return Limits(center, reach, reach)
+
+
+def _reach(deviations: np.ndarray, ordered: Ordered) -> np.ndarray:
+    """Walk up each column of sorted deviations, and stop before the first that is too large for those passed."""
+    n, p = deviations.shape
     passed = np.arange(1, n + 1)[:, None]
-    informative = np.maximum(passed - skipped, 1)
-    spread = np.sqrt(np.cumsum(ordered**2, axis=0) / (informative**TIED_POWER * passed ** (1 - TIED_POWER)))
-    reach = spread * _ratios(n, p)[informative - 1]
-    stops = (ordered[1:] > reach[:-1]) & (passed[:-1] - skipped >= CORE_SHARE * (n - skipped))
-    last = np.vstack([stops, np.ones(p, bool)]).argmax(axis=0)
-    reach = reach[last, np.arange(p)]
-    reach[reach == 0] = np.inf
-    return Limits(center, reach * _allowance((deviations / reach).max(axis=1)))
+    # A value that fills half the rows says nothing of the spread, so there the walk is over the other values.
+    ties = np.where(ordered.is_tied, ordered.ties, 0)
+    others = np.maximum(passed - ties, 1) if ties.any() else passed
+    spread = np.sqrt(np.cumsum(deviations**2, axis=0) / others)
+    # Rare departures from the tied value get as little as half the room: a minority value is still within it.
+    reach = spread * (_ratios(n, p)[others - 1] * np.maximum(np.sqrt(np.sqrt(others / passed)), 0.5))
+    stops = np.ones_like(deviations, bool)
+    stops[:-2] = deviations[1:-1] > reach[:-2]  # at the latest it stops before the largest, which must not judge itself
+    enough_others = np.minimum(CORE_SHARE * (n - ties), np.maximum(TIED_CORE_SHARE * n - ties, 3))
+    stops &= passed >= np.where(ordered.is_tied, ties + enough_others, ordered.core_share * n) - 1e-9
+    reach = reach[stops.argmax(axis=0), np.arange(p)]
+    return np.where(reach > 0, reach, np.inf)
 
 
+@lru_cache(maxsize=256)
 def _ratios(n: int, p: int) -> np.ndarray:
-    """How many spreads are too far after 1 to n values: Student's quantile, by Wallace's approximation."""
-    z = NormalDist().inv_cdf(CHANCE / (2 * p))
-    df = np.maximum(np.arange(n), 2)
-    return np.maximum(np.sqrt(df * np.expm1(z**2 * (df - 1.0) / (df - 0.5) ** 2)), LEAST_RATIO)
+    """How many spreads are too far once 1 to n values are passed. After few values it is Student's quantile."""
+    from scipy.special import stdtrit
+
+    few = np.arange(min(n, 100))
+    ratios = np.full(n, LEAST_RATIO)
+    ratios[few] = np.maximum(-stdtrit(np.maximum(few, 1), CHANCE / (2 * p)), LEAST_RATIO)
+    return ratios
 
 
-def _allowance(largest: np.ndarray) -> float:
+def _allowance(largest: np.ndarray, variables: int) -> float:
     """Among many long-tailed variables most rows have a far value, so a row's must be far among the rows' too."""
     logs = np.log(np.maximum(largest, 1e-3))
     middle = median(logs)
-    return max(1.0, np.exp(middle + ROW_SPREADS * 1.4826 * median(np.abs(logs - middle))))
+    spread = min(normal_mad(logs, middle), 1)
+    usual = min(np.exp(middle + 3 * spread), np.sqrt(variables))
+    return max(1, usual, 2 * np.exp(middle))  # the last keeps at least half the rows
+
+
+def normal_mad(values: np.ndarray, middle: float) -> float:
+    """The median absolute deviation, scaled to estimate a normal standard deviation."""
+    return median(np.abs(values - middle)) / NormalDist().inv_cdf(0.75)

@@ -36,10 +36,13 @@ def _screen_group(sample: Sample, j: int) -> Screen:
 
 
 def kept(sample: Sample) -> Sample:
-    """The sample without its outliers. No group is left empty."""
+    """The sample without its outliers, which are judged by the measurements alone. No group is left empty."""
 
     def without_outliers() -> Sample:
-        screens = screen_groups(sample)
+        measured = sample.measurements()
+        if not len(measured.table.names):
+            return sample
+        screens = screen_groups(measured)
         return sample.only([rows[~found.flagged] for rows, found in zip(sample.members, screens, strict=True)])
 
     return sample.learned("kept", without_outliers)

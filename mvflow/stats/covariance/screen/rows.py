@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvflow.stats.core.blocks import per_row, take_rows
+from mvflow.stats.core.blocks import column_squares, per_row, take_rows
+from mvflow.stats.covariance.screen.apart import without_cluster
 from mvflow.stats.covariance.screen.bulk import Shape, find_bulk
 from mvflow.stats.covariance.screen.gross import LEAST_RATIO, Limits, fit_limits
-from mvflow.stats.covariance.screen.symmetry import Symmetry, fit_symmetry, sorted_median
+from mvflow.stats.covariance.screen.ordered import Ordered
+from mvflow.stats.covariance.screen.symmetry import Symmetry, fit_symmetry
 
 LEAST_ROWS = 6  # fewer are checked for gross values only
 MOST_FITTED_ROWS = 20_000
@@ -30,7 +32,7 @@ class Boundary:
         excess = self.limits.excess(x).max(axis=1)
         if self.symmetry is None or self.shape is None:
             return self.cutoff * excess
-        return _combined(self.shape.squared(self.symmetry.scores(x)), excess, self.cutoff)
+        return _combined(column_squares(self.shape.whiten(self.symmetry.scores(x))), excess, self.cutoff)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +57,32 @@ def screen(x: np.ndarray) -> Screen:
 
 
 def _fit(x: np.ndarray) -> Screen:
-    limits = fit_limits(x, sorted_median(np.sort(x, axis=0)))
-    excess = limits.excess(x).max(axis=1)
-    eligible = excess <= 1
-    symmetry = fit_symmetry(x[eligible]) if np.count_nonzero(eligible) >= LEAST_ROWS else None
-    if symmetry is None or not len(symmetry.columns):
-        return Screen(Boundary(limits), LEAST_RATIO * excess)
-    bulk = find_bulk(symmetry.scores(x), eligible)
+    ordered = Ordered.of(x)
+    limits = fit_limits(x, ordered)
+    excess = limits.excess(x)
+    ordinary = np.flatnonzero(excess.max(axis=1) <= 1)
+    if len(ordinary) < LEAST_ROWS:
+        return _by_gross_values(x, limits)
+    symmetry = fit_symmetry(ordered if len(ordinary) == len(x) else Ordered.of(take_rows(x, ordinary)))
+
+    skew = np.zeros(x.shape[1])
+    skew[symmetry.columns] = symmetry.skew
+    limits = limits.allowing_for(skew, excess)
+    largest = limits.excess(x).max(axis=1)
+
+    eligible = without_cluster(symmetry.standardised(x), largest <= 1)
+    if (eligible != (largest <= 1)).any():
+        symmetry = fit_symmetry(Ordered.of(x[eligible]))
+    if not len(symmetry.columns):
+        return _by_gross_values(x, limits)
+    bulk = find_bulk(symmetry.scores(x), eligible, symmetry.core_share)
     cutoff = float(np.sqrt(bulk.cutoff))
-    return Screen(Boundary(limits, symmetry, bulk.shape, cutoff), _combined(bulk.squared, excess, cutoff))
+    return Screen(Boundary(limits, symmetry, bulk.shape, cutoff), _combined(bulk.squared, largest, cutoff))
+
+
+def _by_gross_values(x: np.ndarray, limits: Limits) -> Screen:
+    boundary = Boundary(limits)
+    return Screen(boundary, boundary.distances(x))
 
 
 def _combined(squared: np.ndarray, excess: np.ndarray, cutoff: float) -> np.ndarray:

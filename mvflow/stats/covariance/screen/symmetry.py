@@ -1,67 +1,79 @@
-"""A Yeo–Johnson transform of each variable that makes its central values symmetric, with unit spread."""
+"""A Yeo–Johnson transform of each variable that draws in its long tail, and gives its central values unit spread."""
 
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-LEAST_DISTINCT = 5
-TAILS = np.array([0.125, 0.1875, 0.25, 0.3125])
+from mvflow.stats.covariance.screen.ordered import Ordered
+
+TAILS = np.array([2, 3, 4, 5]) / 16  # the spread is that between these quantiles and their mirror images
 NORMAL_WIDTH = -2 * sum(NormalDist().inv_cdf(tail) for tail in TAILS)
-LARGEST_SCORE = 1e6
-NOISE = 1.0
-GAIN = 2.3
-EXPAND = 0.0
+LARGEST_SCORE = 1e6  # so that one wild value costs the other rows no precision
+
+LEAST_DISTINCT = 5
+TRIMMED_SHARE = 0.1
+FULL_CURVATURE = 0.5  # of a variable that gets the logarithm; a lognormal's is about the SD of its logarithm
+CHANCE_CURVATURE = 0.7  # about the mean squared curvature of a normal sample, times its size
 
 
 class Symmetry(NamedTuple):
     columns: np.ndarray  # the variables that enter the distance
     center: np.ndarray
     scale: np.ndarray
-    bend: np.ndarray  # 1 − λ
+    skew: np.ndarray  # from 1 on, the upper tail is logged, and from −1 the lower; 0 changes nothing
     rescale: np.ndarray
+    core_share: float  # the least share of the rows in which all these variables have some spread
+
+    def standardised(self, x: np.ndarray) -> np.ndarray:
+        return np.clip((x[:, self.columns] - self.center) / self.scale, -LARGEST_SCORE, LARGEST_SCORE)
 
     def scores(self, x: np.ndarray) -> np.ndarray:
-        z = np.clip((x[:, self.columns] - self.center) / self.scale, -LARGEST_SCORE, LARGEST_SCORE)
-        return np.clip(_yeo_johnson(z, self.bend) / self.rescale, -LARGEST_SCORE, LARGEST_SCORE)
+        return _draw_in(self.standardised(x), self.skew) / self.rescale
 
 
-def fit_symmetry(x: np.ndarray) -> Symmetry:
-    n = len(x)
-    ordered = np.sort(x, axis=0)
-    half = (n + 1) // 2
-    columns = np.flatnonzero(~(ordered[half - 1 :] == ordered[: n - half + 1]).any(axis=0))
-    ordered = ordered[:, columns]
-    center = sorted_median(ordered)
-    low, high = np.split(_quantiles(ordered, np.concatenate([TAILS, 1 - TAILS])) - center, 2)
-    width = (high - low).sum(axis=0)
-    skewness = (high + low).sum(axis=0) / width
-    bend = np.sign(skewness) * np.clip(
-        GAIN
-        * skewness**2
-        / np.maximum(np.abs(skewness), 1e-9)
-        * np.maximum(1 - NOISE / n / np.maximum(skewness**2, 1e-9), 0),
-        0,
-        1,
-    )
-    distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1], axis=0)
-    bend[distinct < LEAST_DISTINCT] = 0
-    scale = width / NORMAL_WIDTH
-    rescale = (_yeo_johnson(high / scale, bend) - _yeo_johnson(low / scale, bend)).sum(axis=0) / NORMAL_WIDTH
-    return Symmetry(columns, center, scale, bend, rescale)
+def fit_symmetry(ordered: Ordered) -> Symmetry:
+    """A variable in which one value fills half the rows is left out: its other values would all look far."""
+    columns = np.flatnonzero(~ordered.is_tied)
+    center = ordered.median[columns]
+    quantiles = ordered.quantiles(np.concatenate([TAILS, 1 - TAILS]))[:, columns] - center
+    scale = _spread(quantiles)
+    skew = np.where(ordered.distinct[columns] >= LEAST_DISTINCT, _skew(ordered.values[:, columns] - center), 0)
+    rescale = _spread(_draw_in(quantiles / scale, skew))
+    return Symmetry(columns, center, scale, skew, rescale, ordered.core_share[columns].max(initial=0))
 
 
-def sorted_median(ordered: np.ndarray) -> np.ndarray:
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+def _spread(quantiles: np.ndarray) -> np.ndarray:
+    return (quantiles[len(TAILS) :] - quantiles[: len(TAILS)]).sum(axis=0) / NORMAL_WIDTH
 
 
-def _quantiles(ordered: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    places = levels * (len(ordered) - 1)
-    below = places.astype(int)
-    return ordered[below] + (places - below)[:, None] * (ordered[below + 1] - ordered[below])
+def _skew(ordered: np.ndarray) -> np.ndarray:
+    """From the curvature of the normal quantile plot, less the part that chance would give.
+
+    The end of the long tail is left out, since outliers would lie there. The short tail counts in full.
+    """
+    weights = _parabola_weights(len(ordered))
+    upward, downward = (curve / slope for slope, curve in (weights @ ordered, -weights[:, ::-1] @ ordered))
+    curvature = np.maximum(np.maximum(upward, downward), 1e-9)
+    size = np.maximum(curvature - CHANCE_CURVATURE / len(ordered) / curvature, 0) / FULL_CURVATURE
+    is_lopsided = np.abs(upward - downward) > 1e-9  # rounding must not choose the side
+    return np.where(is_lopsided, np.sign(upward - downward) * size, 0)
 
 
-def _yeo_johnson(z: np.ndarray, bend: np.ndarray) -> np.ndarray:
-    side = np.sign(z)
-    power = np.clip(1 - side * bend, 1e-9, 1 + EXPAND)
-    return side * np.expm1(power * np.log1p(np.abs(z))) / power
+@lru_cache(maxsize=256)
+def _parabola_weights(n: int) -> np.ndarray:
+    """They give b and c of the least-squares fit a + bq + cq²/2 to n sorted values, where q is the normal score."""
+    from scipy.special import ndtri
+
+    used = n - int(np.ceil(TRIMMED_SHARE * n))
+    q = ndtri((np.arange(used) + 0.625) / (n + 0.25))
+    design = np.array([np.ones(used), q, q**2 / 2])
+    return np.pad(np.linalg.solve(design @ design.T, design)[1:], [(0, 0), (0, n - used)])
+
+
+def _draw_in(z: np.ndarray, skew: np.ndarray) -> np.ndarray:
+    """Yeo–Johnson's transform on the long side. Stretching the short side, as theirs does, would invent outliers."""
+    power = np.maximum(1 - np.abs(skew), 1e-9)  # in the limit, the logarithm
+    drawn_in = np.copysign(np.expm1(power * np.log1p(np.abs(z))) / power, z)
+    return np.where(z * skew > 0, drawn_in, z)
