@@ -73,7 +73,7 @@ def _run(job: Job) -> None:
         raise MvflowError(f"{error} The job's files are in {failed.absolute()}.") from None
     else:
         _complete(job, out)
-        _publish(job, stored, _fingerprint(job, upstream))
+        _publish(job, stored, list(dict.fromkeys([*job["outputs"], *out.files])), _fingerprint(job, upstream))
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -98,8 +98,6 @@ def _require_a_result(stages: dict[str, Path]) -> None:
 
 def _complete(job: Job, out: Results) -> None:
     """Give the draft every declared output."""
-    for name in sorted(set(out.files) - set(job["outputs"])):
-        log.warning("%s is not a declared output, and is discarded", name)
     for name, text in job["texts"].items():
         (out.folder / name).write_text(text, encoding="utf-8")
     for name in job["outputs"]:
@@ -116,18 +114,19 @@ def _fingerprint(job: Job, upstream: dict[str, Stored]) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def _publish(job: Job, stored: Stored, fingerprint: str) -> None:
+def _publish(job: Job, stored: Stored, written: list[str], fingerprint: str) -> None:
     """Move the draft into place, and remove the results that no longer belong with it."""
+    stored.check_free(set(written) - set(job["outputs"]))  # the declared ones were checked before any job
     if fingerprint != stored.receipt.get("fingerprint") and stored.stage != "index":
         _remove_outdated(job, stored)
     for stage in job["retires"]:
         Stored(stored.root, stage).remove_all(job["keep"])
-    files, draft = list(dict.fromkeys([*job["outputs"], *job["texts"]])), stored.state("draft")
+    files, draft = list(dict.fromkeys([*written, *job["texts"]])), stored.state("draft")
     stored.remove(set(stored.listed_files()) - set(files), job["keep"])
 
     stored.save_receipt({"files": files})  # first, so that a killed job's files are known as ours
     sizes = {name: (draft / name).stat().st_size for name in files}
-    for name in job["outputs"]:
+    for name in written:
         (stored.folder / name).parent.mkdir(parents=True, exist_ok=True)
         os.replace(draft / name, stored.folder / name)
     made_from = {key: job[key] for key in ("params", "upstream", "origin")}

@@ -66,8 +66,6 @@ def test_paths_start_beside_the_config_file_that_gives_them(fresh, tmp_path):
 def test_every_file_is_a_declared_output_that_snakemake_can_list_touch_and_delete(finished):
     folder, command = finished / "results/birds", ["run", "config.yaml", "--set", "pca.scale=false", "--"]
     before = contents(folder)
-    for record in folder.glob("*/stage.json"):  # a job discards a file that its stage did not declare
-        assert all((record.parent / name).is_file() for name in json.loads(record.read_bytes())["files"])
     listed = {line.split("\t")[0] for line in mvflow(*command, "--summary", cwd=finished).splitlines()}
     assert {f"../birds/{name}" for name in before} <= listed
 
