@@ -17,7 +17,9 @@ properties:
       additionalProperties: false
       properties:
         data:
-          description: The table. A relative path starts at the config file's folder.
+          description: >-
+            The table. A relative path starts at the config file's folder. `<examples>/banknote.csv` names a table
+            that comes with mvflow, and a storage plugin's URL, such as `s3://…`, works too.
           type: string
           minLength: 1
         sheet: &sheet

@@ -82,7 +82,12 @@ def _flat_columns(frame: _Frame) -> Iterator[tuple[str, Column]]:
         elif isinstance(column, Mapping):  # a list with names
             yield name, Column(list(column.values()))
         else:
-            yield name, column if isinstance(column, Column) else Column(column)
+            yield name, column if isinstance(column, Column) else Column(_unnamed(column))
+
+
+def _unnamed(vector: Any) -> Any:
+    """rdata gives a vector with names as an xarray."""
+    return vector.to_numpy() if hasattr(vector, "to_pandas") else vector
 
 
 def _floats(values: np.ndarray) -> np.ndarray:
@@ -91,7 +96,7 @@ def _floats(values: np.ndarray) -> np.ndarray:
 
 def _factor(codes: np.ndarray, attributes: Attributes) -> Column:
     levels = np.array([None, *attributes["levels"]], dtype=object)
-    return Column(levels[np.ma.filled(codes, 0)], "category")
+    return Column(levels[np.nan_to_num(_floats(codes)).astype(int)], "category")
 
 
 def _times(unit: Any, values: np.ndarray, attributes: Attributes) -> Column:
@@ -119,8 +124,9 @@ def _labelled(values: np.ndarray, attributes: Attributes) -> Column:
     if "na_range" in attributes:
         low, high = attributes["na_range"]
         is_gap |= (low <= _floats(values)) & (_floats(values) <= high)
-    codes = attributes.get("labels")
-    labels = {} if codes is None else {code: label for label, code in codes.to_pandas().items()}
+    codes: Any = attributes.get("labels")
+    has_names = hasattr(codes, "to_pandas")  # rdata drops those of text codes, which then name themselves
+    labels = {code: label for label, code in codes.to_pandas().items()} if has_names else {}
     return Column(np.ma.masked_where(is_gap, values), labels=labels)
 
 

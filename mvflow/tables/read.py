@@ -73,7 +73,3 @@ def _reading(path: Path) -> Iterator[None]:
             f"Cannot read '{path.name}': {error}. Check that the file is whole and that its ending "
             "matches its format, or save it as CSV."
         ) from error
-
-
-def column_names(path: str | Path, **options: Any) -> list[str]:
-    return list(preview(path, options).columns)

@@ -160,11 +160,13 @@ def test_rs_other_classes_stop_nothing(run, tmp_path):
         d$parts <- list(1, "a", 1:3)
         d$inner <- data.frame(y = c(3, 1, 7))
         d$rank <- ordered(c("low", NA, "high"))
+        d$sex <- haven::labelled(c("M", "F", "M"), c(Male = "M", Female = "F"))
+        d <- structure(c(d, list(named = c(a = 5, b = NA, c = 6))), class = "data.frame", row.names = 1:3)
         d
     })""")
     r["saveRDS"](frame, str(tmp_path / "t.rds"))
     result = run(tmp_path / "t.rds")
-    assert result.table.x.to_dict("list") == {"x": [1.5, 2, 4], "inner.y": [3, 1, 7]}
+    assert result.table.x.to_dict("list") == {"x": [1.5, 4], "inner.y": [3, 7], "named": [5, 6]}
     assert [result.roles[name] for name in ("visit", "at", "rank")] == ["date", "date", "text"]
 
 
