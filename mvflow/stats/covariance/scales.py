@@ -87,8 +87,8 @@ def check_pairwise_size(rows: int, variables: int) -> None:
     )
 
 
-def pairwise_axes(standardised: np.ndarray, scale: Scale) -> np.ndarray:
-    """The eigenvectors, in columns, of Gnanadesikan and Kettenring's correlations (s²(a + b) − s²(a − b)) / 4."""
+def pairwise_eigen(standardised: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues and eigenvectors of Gnanadesikan and Kettenring's correlations (s²(a + b) − s²(a − b)) / 4."""
     p, n = standardised.shape
     first, second = np.tril_indices(p, -1)
 
@@ -100,4 +100,4 @@ def pairwise_axes(standardised: np.ndarray, scale: Scale) -> np.ndarray:
     if p > 1:
         pairs = spans(len(first), n, least=1)
         matrix[first, second] = np.concatenate(in_threads(correlations, pairs, len(first) * n))
-    return np.linalg.eigh(matrix, UPLO="L")[1]
+    return np.linalg.eigh(matrix, UPLO="L")

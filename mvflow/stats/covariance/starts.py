@@ -15,7 +15,7 @@ from mvflow.stats.core.blocks import column_squares, in_threads
 from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.concentration import Subset
 from mvflow.stats.covariance.qn import qn
-from mvflow.stats.covariance.scales import Scale, despite_ties, in_blocks, medians, pairwise_axes
+from mvflow.stats.covariance.scales import Scale, despite_ties, in_blocks, medians, pairwise_eigen
 
 HUBERT_2012 = Citation(
     "Hubert et al., 2012",
@@ -84,7 +84,10 @@ def _axes(z: np.ndarray, scale: Scale) -> Iterator[np.ndarray]:
 
 def _pairwise_axes(z: np.ndarray, scale: Scale) -> np.ndarray:
     # Single precision halves the time of the p² Qn scales, and is as much as robustbase's Qn has.
-    return pairwise_axes(z.clip(-1e15, 1e15).astype(np.float32) if scale is qn else z, scale)
+    values, axes = pairwise_eigen(z.clip(-1e15, 1e15).astype(np.float32) if scale is qn else z, scale)
+    # Tied variables can give equal eigenvalues, whose axes would depend on the order of the columns.
+    is_apart = np.diff(values, prepend=-np.inf, append=np.inf) > NULL_EIGENVALUE * values[-1]
+    return axes[:, is_apart[:-1] & is_apart[1:]]
 
 
 def directions(z: np.ndarray) -> np.ndarray:

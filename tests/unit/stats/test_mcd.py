@@ -1,6 +1,6 @@
 """The MCD, OGK and MRCD: their kernels against plain computations, their invariances and their refusals."""
 
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,14 @@ def test_threads_do_not_change_the_fit(estimator, monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         fits.append(mvflow.estimate(x, estimator).covariance)
     assert fits[0].equals(fits[1])
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("levels", [(5, 6), (4, 5, 7)])
+def test_designed_grid_whose_variables_are_exactly_uncorrelated(estimator, levels):
+    x = pd.DataFrame(product(*map(range, levels)))
+    distances = mvflow.estimate(x, estimator).distances
+    assert mvflow.estimate(x.iloc[:, ::-1], estimator).distances.to_numpy() == pytest.approx(distances)
 
 
 def test_mrcd_says_how_much_it_shrinks_and_only_when_it_does():

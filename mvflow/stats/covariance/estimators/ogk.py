@@ -10,7 +10,7 @@ from mvflow.stats.core.distributions import chi2_quantile
 from mvflow.stats.core.scatter import Scatter, Singular, is_noise
 from mvflow.stats.covariance.base import Fit
 from mvflow.stats.covariance.concentration import SingularSubset, SubsetEstimator, refit
-from mvflow.stats.covariance.scales import check_pairwise_size, in_blocks, pairwise_axes, tau, tau_location_and_scale
+from mvflow.stats.covariance.scales import check_pairwise_size, in_blocks, pairwise_eigen, tau, tau_location_and_scale
 from mvflow.stats.covariance.starts import ROTATED_SIZE, nearest
 
 ROTATIONS = 2
@@ -39,7 +39,7 @@ class OGK(SubsetEstimator):
         # Throughout, the table is center + root @ z.
         z, center, root = _standardised(x.T, np.zeros(p), np.eye(p), is_rotated=False)
         for _ in range(ROTATIONS):
-            axes = pairwise_axes(z, tau)
+            _, axes = pairwise_eigen(z, tau)
             z, center, root = _standardised(axes.T @ z, center, root @ axes, is_rotated=True)
         squared = column_squares(z)
         support = squared <= median(squared) * chi2_quantile(SUPPORT_LEVEL, p) / chi2_quantile(0.5, p)
