@@ -12,7 +12,7 @@ PREFERRED_SCHEMES = ("kfold", "loo", "holdout", "apparent")
 ABSENT = "–"
 MINUS = "−"
 
-Number = float | str | None  # as in JSON, or a cell of a CSV file
+Number = float | None  # None and NaN are both absent
 
 
 def rule_name(rule: str) -> str:
@@ -20,14 +20,9 @@ def rule_name(rule: str) -> str:
     return " ".join(word.upper() if word in ("lda", "qda") else word for word in rule.split("_"))
 
 
-def rule_phrase(rule: str) -> str:
-    """As the subject of a sentence: "robust LDA", but "the logistic rule"."""
-    name = rule_name(rule)
-    return f"the {name} rule" if name.islower() else name
-
-
-def search_name(rule: str, direction: str) -> str:
-    return f"{capital(rule_name(rule))}, {direction}"
+def rule_phrase(title: str) -> str:
+    """A rule's title as the subject of a sentence: "robust LDA", but "the logistic rule"."""
+    return f"the {title} rule" if title.islower() else title
 
 
 def scheme_name(scheme: str, folds: int) -> str:
@@ -46,12 +41,8 @@ def priors_name(priors: str) -> str:
 def spell_priors(priors: str | Mapping[str, float]) -> str:
     """The setting `priors`, to follow "The priors are"."""
     if isinstance(priors, str):
-        return priors + " to the group sizes" * (priors == "proportional")
+        return "proportional to the group sizes" if priors == "proportional" else priors
     return listed(f"{prior:g} for {clip(group)}" for group, prior in priors.items())
-
-
-def transformed_name(variable: str, transforms: Mapping[str, str]) -> str:
-    return f"{transforms[variable]}({variable})" if variable in transforms else variable
 
 
 def capital(text: str) -> str:
@@ -69,9 +60,9 @@ def names(items: Iterable[str], most: int = 12) -> str:
 
 def percent(share: Number) -> str:
     """To one decimal, with more where that would pass for exactly none or all."""
-    if share is None or share == "":
+    if share is None or math.isnan(share):
         return ABSENT
-    value, decimals = 100 * float(share), 1
+    value, decimals = round(100 * share, 10), 1
     while decimals < 5 and 0 < value < 100 and round(value, decimals) in (0, 100):
         decimals += 1
     return f"{value:.{decimals}f}%"
@@ -83,30 +74,34 @@ def level(share: float) -> str:
 
 
 def interval(low: Number, high: Number) -> str:
-    return f"{percent(low)[:-1]}–{percent(high)}"
+    return ABSENT if low is None or math.isnan(low) else f"{percent(low)[:-1]}–{percent(high)}"
 
 
 def whole(value: Number) -> str:
-    return ABSENT if value is None or value == "" else f"{round(float(value)):,}"
+    return ABSENT if value is None or math.isnan(value) else f"{round(value):,}"
 
 
 def fixed(value: Number, decimals: int = 3) -> str:
-    if value is None or value == "":
+    if value is None or math.isnan(value):
         return ABSENT
-    return (
-        format(float(value), f"z.{decimals}f" if abs(float(value)) < 1e7 else ".2e")
-        .replace("-", MINUS)
-        .replace("inf", "∞")
-    )
+    return format(value, f"z.{decimals}f" if abs(value) < 1e7 else ".2e").replace("-", MINUS).replace("inf", "∞")
+
+
+def two_decimals(value: Number) -> str:
+    return fixed(value, 2)
 
 
 def p_value(value: Number) -> str:
-    return "<0.0001" if value not in (None, "") and float(value or 0) < 0.0001 else fixed(value, 4)
+    return "<0.0001" if value is not None and value < 0.0001 else fixed(value, 4)
 
 
-def aligned(values: Sequence[Number]) -> list[str]:
+def p_phrase(value: float) -> str:
+    """As it reads in a sentence: "p = 0.031" or "p < 0.001"."""
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def aligned(numbers: Sequence[Number]) -> list[str]:
     """A column's numbers with the same decimals: four digits for a typical one, and two or more for any."""
-    numbers = [None if value is None or value == "" else float(value) for value in values]
     powers = sorted(math.floor(math.log10(abs(x))) for x in numbers if x and math.isfinite(x))
     decimals = min(max(3 - powers[len(powers) // 2], 1 - powers[0], 0), 6) if powers else 0
     return [

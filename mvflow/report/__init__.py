@@ -1,1 +1,1 @@
-"""The HTML report and its figures."""
+"""The HTML report: what a section is made of, and the page that assembles the stages' sections."""

@@ -1,6 +1,9 @@
 """The page of one analysis: a single HTML file with no script, which asks the network for nothing."""
 
+import base64
 import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -8,28 +11,111 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from mvflow.citations import Citation, cite
 from mvflow.phrases import listed
-from mvflow.report.findings import findings
-from mvflow.report.methods import methods_paragraph
 from mvflow.report.notes import by_cause, unavailable_by_stage
-from mvflow.report.parts import Note, Paragraph, Picture, Section
-from mvflow.report.references import cited_in
-from mvflow.report.sections import cca, clean, coverage, discriminant, parity, pca, regions, robust, selection
-from mvflow.report.sheets import Analysis
-from mvflow.words import clip
+from mvflow.report.parts import Part, Picture, Table
+from mvflow.report.section import Section
+from mvflow.words import capital, clip
 
-SECTIONS: dict[str, Any] = {
-    "clean": clean,
-    "robust": robust,
-    "regions": regions,
-    "coverage": coverage,
-    "pca": pca,
-    "cca": cca,
-    "discriminant": discriminant,
-    "selection": selection,
-    "parity": parity,
-}
 FIGURE_BYTES = 6_000_000  # a third more once encoded, which keeps the page under 10 MB
+MOLDER_2021 = Citation(
+    "Mölder et al., 2021",
+    "Mölder, F., Jablonski, K. P., Letcher, B. et al. (2021). Sustainable data analysis with Snakemake. "
+    "F1000Research, 10, 33.",
+)
+
+
+@dataclass
+class Chapter:
+    """A stage that ran, as its record tells it."""
+
+    stage: str
+    folder: Path
+    section: Section
+    notes: list[dict[str, str]]
+    files: list[str]  # those that it wrote
+
+    def parts(self) -> Iterator[Part]:
+        """The open parts and then the folded ones, without what points to a file that was not written."""
+        for part in sorted(self.section.parts, key=lambda part: part.folded):
+            if isinstance(part, Picture):
+                if f"{part.name}.svg" in self.files:
+                    yield part
+                continue
+            written = [file for file in part.files if file in self.files]
+            if isinstance(part, Table) or written or not part.files:
+                yield replace(part, files=written)
+
+    def messages(self, kind: str) -> list[str]:
+        return list(dict.fromkeys(note["message"] for note in self.notes if note["kind"] == kind))
+
+    def causes(self) -> dict[str, list[str]]:
+        return by_cause(self.notes)
+
+
+def in_reading_order(chapters: Sequence[Chapter]) -> list[Chapter]:
+    return sorted(chapters, key=lambda chapter: not chapter.section.leads)
+
+
+@dataclass
+class Glossary:
+    """Hands out the meaning of each term once, where the reader first meets it."""
+
+    unexplained: dict[str, str]
+
+    def first_in(self, wording: str, folded: bool = False) -> dict[str, str]:
+        """A folded part may never be opened, so its terms stay to be explained."""
+        found = {
+            term: meaning
+            for term, meaning in self.unexplained.items()
+            if re.search(rf"(?<!\w){re.escape(term)}s?(?!\w)", wording, re.IGNORECASE)
+        }
+        if not folded:
+            self.unexplained = {term: meaning for term, meaning in self.unexplained.items() if term not in found}
+        return found
+
+
+@dataclass
+class Gallery:
+    """Embeds figures until the page is full."""
+
+    room: int = field(default_factory=lambda: FIGURE_BYTES)
+
+    def source(self, chapter: Chapter, name: str) -> str | None:
+        file = f"{name}.svg"
+        if file not in chapter.files or (size := (chapter.folder / file).stat().st_size) > self.room:
+            return None
+        self.room -= size
+        return "data:image/svg+xml;base64," + base64.b64encode((chapter.folder / file).read_bytes()).decode()
+
+
+def write_page(
+    summary: Mapping[str, Any], chapters: Sequence[Chapter], not_run: Sequence[str], has_index: bool, path: Path
+) -> None:
+    """The chapters come in the order of the work, which the methods paragraph keeps."""
+    sections, provenance = [chapter.section for chapter in chapters], summary["provenance"]
+    methods = " ".join(sentence for section in sections for sentence in section.methods)
+    methods += (
+        f" The analysis was run with mvflow {provenance['versions']['mvflow']}, a Snakemake workflow "
+        f"{cite(MOLDER_2021)}, with random seed {provenance['seed']}."
+    )
+    works = dict([MOLDER_2021, *(work for section in sections for work in section.references.items())])
+    render(
+        "report.html",
+        path,
+        title=summary["name"],
+        chapters=in_reading_order(chapters),
+        unavailable=unavailable_by_stage(summary["notes"]),
+        next_step=summary.get("next_step"),
+        not_run=not_run,
+        has_index=has_index,
+        glossary=Glossary({term: meaning for section in sections for term, meaning in section.terms.items()}),
+        gallery=Gallery(),
+        methods=methods,
+        references=sorted(reference for key, reference in works.items() if key in methods),
+        provenance=provenance,
+    )
 
 
 def render(template: str, path: Path, **values: Any) -> None:
@@ -40,58 +126,10 @@ def render(template: str, path: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"clip": clip, "url": quote, "settings": _settings_as_code}
+    environment.filters |= {"clip": clip, "capital": capital, "listed": listed, "url": quote, "code": _settings_as_code}
     path.write_text(environment.get_template(template).render(values), encoding="utf-8", newline="\n")
-
-
-def write_page(analysis: Analysis, path: Path) -> None:
-    sections = [_section(name, analysis) for name in SECTIONS if name in analysis.stages]
-    room = FIGURE_BYTES
-    for part in (part for section in sections for part in section.parts if isinstance(part, Picture)):
-        size = part.path.stat().st_size
-        part.embedded = size <= room
-        room -= size * part.embedded
-    methods = methods_paragraph(analysis)
-    render(
-        "report.html",
-        path,
-        title=analysis.name,
-        findings=findings(analysis.summary),
-        unavailable=unavailable_by_stage(analysis.summary["notes"]),
-        not_run=_not_run(analysis),
-        sections=sections,
-        methods=methods,
-        references=cited_in(methods),
-        provenance=analysis.summary["provenance"],
-    )
 
 
 def _settings_as_code(message: str) -> Markup:
     """Messages put settings in backticks."""
-    return Markup(re.sub(r"(?<= )`([a-z_.]+)`", r"<code>\1</code>", str(escape(message))))
-
-
-def _section(name: str, analysis: Analysis) -> Section:
-    stage, module = analysis.stages[name], SECTIONS[name]
-    notes = [
-        Note("unavailable", f"Unavailable: {listed(methods, 6)}.", cause)
-        for cause, methods in by_cause(stage.notes).items()
-    ]
-    for kind, lead in ("advice", "Caution."), ("info", "Note."):
-        messages = dict.fromkeys(note["message"] for note in stage.notes if note["kind"] == kind)
-        notes += [Note(kind, lead, message) for message in messages]
-    parts = list(module.parts(stage, analysis)) or [Paragraph("Nothing in this section could be computed.")]
-    return Section(name, module.TITLE, parts, notes)
-
-
-def _not_run(analysis: Analysis) -> list[str]:
-    """How to get what the analysis did not ask for."""
-    config, lines = analysis.config, []
-    if not analysis.grouped:
-        lines.append("Discriminant analysis and variable selection need a group column (setting `group`).")
-    if not config["cca"]["x"]:
-        lines.append("Canonical correlations need two blocks of variables (settings `cca.x` and `cca.y`).")
-    usual = ("regions", "pca", "cca", "discriminant", "selection")
-    if off := [stage for stage in usual if not config[stage]["enabled"]]:
-        lines.append(f"Switched off in the config: {listed(off)}.")
-    return lines
+    return Markup(re.sub(r"(?<![^ (])`([a-z_.]+(?:: [^`]*)?)`", r"<code>\1</code>", str(escape(message))))

@@ -1,67 +1,72 @@
-"""What a section of the page is made of: tables, figures and paragraphs."""
+"""What a section of the page is made of: tables, figures and paragraphs, as plain text that JSON can store."""
 
-import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby, zip_longest
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice, zip_longest
+from typing import TYPE_CHECKING, Any, Literal
 
-from mvflow.report.sheets import SHOWN_ROWS, Sheet, Stage
-from mvflow.words import ABSENT, Number, aligned, capital, clip, interval, percent, whole
+from mvflow.words import ABSENT, Number, aligned, capital, clip
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+SHOWN_ROWS = 60
 SHOWN_COLUMNS = 8  # of numbers: what fits across a printed page
 
 
-class Cell(NamedTuple):
+@dataclass
+class Cell:
     text: str
     under: Sequence[str] = ()  # further lines, in small type
     strong: bool = False
 
 
-class Column(NamedTuple):
+@dataclass
+class Column:
     title: str
     cells: list[Cell]
     over: str = ""  # a heading shared with its neighbours
-    look: str = "number"  # its CSS classes
+    look: Literal["number", "text", "optimistic"] = "number"  # an optimistic number is greyed, as not for quoting
 
 
-def text(title: str, cells: Iterable[str], over: str = "", most: int = 80) -> Column:
-    return Column(clip(title), [Cell(clip(cell, most)) for cell in cells], over, "text")
-
-
-def heads(title: str, cells: Sequence[str]) -> Column:
-    """Labels that each head a run of rows, written once."""
-    return text(title, [cell if i == 0 or cell != cells[i - 1] else "" for i, cell in enumerate(cells)])
+def text(title: str, values: Iterable[object], over: str = "", most: int = 80) -> Column:
+    return Column(clip(title), [Cell(clip(str(value), most)) for value in _first(values)], over, "text")
 
 
 def numbers(
-    title: str, values: Sequence[Number], write: Callable[[Number], str] | None = None, over: str = ""
+    title: str, values: Iterable[Number], write: Callable[[Number], str] | None = None, over: str = ""
 ) -> Column:
-    return Column(clip(title), list(map(Cell, map(write, values) if write else aligned(values))), over)
+    """Without `write`, the numbers get the same decimals."""
+    shown = _first(values)
+    return Column(clip(title), list(map(Cell, map(write, shown) if write else aligned(shown))), over)
 
 
-def error_cell(error: Mapping[str, str] | None) -> Cell:
-    """A rate, with its count and its interval beneath."""
-    if not error:
-        return Cell(ABSENT)
-    count = f"{whole(error['errors'])}/{whole(error['rows'])}"
-    return Cell(percent(error["rate"]), [count, f"({interval(error['low'], error['high'])})"])
+def _first(values: Iterable[Any]) -> list[Any]:
+    """One more than the page shows, which tells it that there are more."""
+    return list(islice(values, SHOWN_ROWS + 1))
 
 
 @dataclass
 class Table:
+    """The first column names the rows, and the second is the one to quote. A narrow screen always shows those two."""
+
     title: str
     reading: str  # a sentence on how to read it
     columns: list[Column]
-    sources: Sequence[Sheet]
-    partial: bool = False  # columns were left out
+    files: Sequence[str] = ()  # in the stage's folder, with the table in full
     folded: bool = False
-    kind = "table"
+    bands: Sequence[str] = ()  # for each row, the heading of its run of rows, such as its group
+    partial: bool = False  # rows or columns were left out
+    kind: str = "table"
+
+    def __post_init__(self) -> None:
+        self.partial |= len(self.columns[0].cells) > SHOWN_ROWS
+        self.columns = [replace(column, cells=column.cells[:SHOWN_ROWS]) for column in self.columns]
+        self.bands = [clip(str(band)) for band in islice(self.bands, SHOWN_ROWS)]
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
-        return list(zip_longest(*(column.cells[:SHOWN_ROWS] for column in self.columns), fillvalue=Cell(ABSENT)))
+        return list(zip_longest(*(column.cells for column in self.columns), fillvalue=Cell(ABSENT)))
 
     @property
     def spans(self) -> list[tuple[str, int]]:
@@ -69,73 +74,68 @@ class Table:
         return [(over, len(list(run))) for over, run in groupby(overs)] if any(overs) else []
 
     @property
-    def is_cut(self) -> bool:
-        return self.partial or len(self.columns[0].cells) > SHOWN_ROWS or any(s.more for s in self.sources)
+    def wording(self) -> str:
+        return " ".join([self.title, *(f"{column.over} {column.title}" for column in self.columns[1:]), self.reading])
 
 
 @dataclass
 class Picture:
+    """It is left out if the stage did not draw the figure."""
+
+    name: str  # as given to `Results.figure`
     title: str
     reading: str
-    link: str
-    path: Path
-    embedded: bool = True
-    kind = "picture"
+    folded: bool = False
+    kind: str = "picture"
 
     @property
-    def source(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.path.read_bytes()).decode()
+    def wording(self) -> str:
+        return f"{self.title} {self.reading}"
 
 
 @dataclass
 class Paragraph:
+    """One that introduces files is left out if the stage wrote none of them."""
+
     text: str
-    links: Sequence[str] = ()
-    kind = "paragraph"
+    files: Sequence[str] = field(default_factory=list)
+    folded: bool = False
+    kind: str = "paragraph"
+
+    @property
+    def wording(self) -> str:
+        return self.text
 
 
 Part = Table | Picture | Paragraph
 
 
-class Note(NamedTuple):
-    kind: str
-    lead: str
-    message: str
-
-
-@dataclass
-class Section:
-    id: str  # the stage's name
-    title: str
-    parts: list[Part]
-    notes: list[Note]
-
-
-def picture(stage: Stage | None, name: str, title: str, reading: str) -> list[Picture]:
-    """The figure, if the stage ran and drew it."""
-    if stage is None:
-        return []
-    return [Picture(title, reading, link, stage.folder / f"{name}.svg") for link in stage.links(f"{name}.svg")]
+def part_from_json(stored: Mapping[str, Any]) -> Part:
+    if stored["kind"] != "table":
+        return Picture(**stored) if stored["kind"] == "picture" else Paragraph(**stored)
+    columns = [Column(**column | {"cells": [Cell(**cell) for cell in column["cells"]]}) for column in stored["columns"]]
+    return Table(**{**stored, "columns": columns})
 
 
 def side_by_side(
     title: str,
     reading: str,
-    fits: Mapping[str, Sheet],
+    matrices: Mapping[str, "pd.DataFrame"],
+    files: Sequence[str],
     write: Callable[[Number], str] | None = None,
-    *,
-    labels: int = 1,
-    most: int = SHOWN_COLUMNS,
-    folded: bool = False,
-) -> list[Table]:
-    """One table of each fit's matrix, if there is any. They share the first `labels` columns; one may end sooner."""
-    if not fits:
-        return []
-    first, end = max(fits.values(), key=len), labels + most // len(fits)
-    columns = [heads(capital(first.header[j]), first[j]) for j in range(labels - 1)]
-    columns.append(text(capital(first.header[labels - 1]), first[labels - 1]))
-    for fit, sheet in fits.items():
-        shown = enumerate(sheet.header[labels:end], labels)
-        columns += [numbers(name, sheet[j], write, capital(fit)) for j, name in shown]
-    partial = any(len(sheet.header) > end for sheet in fits.values())
-    return [Table(title, reading, columns, list(fits.values()), partial, folded or len(first) > 20)]
+    labels: Mapping[str, str] | None = None,
+) -> Table:
+    """A folded table of the first columns of each matrix, under its heading. They share their rows.
+
+    `labels` gives what to call a variable. The outer level of an index with two becomes the bands.
+    """
+    labels = labels or {}
+    index, each = max(matrices.values(), key=len).index, SHOWN_COLUMNS // len(matrices)
+    rows = index.get_level_values(-1)
+    columns = [text(capital(rows.name or "variable"), (labels.get(row, row) for row in rows))]
+    for heading, matrix in matrices.items():
+        for name, values in matrix.iloc[:, :each].items():
+            columns.append(numbers(str(labels.get(name, name)), values, write, capital(heading)))
+    bands = index.get_level_values(0).tolist() if index.nlevels > 1 else []
+    partial = any(matrix.shape[1] > each for matrix in matrices.values())
+    return Table(title, reading, columns, files, folded=True, bands=bands, partial=partial)

@@ -20,6 +20,7 @@ from mvflow.stats.covariance.base import Estimator, Fit
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.tables.columns import find_column
 from mvflow.tables.store import CleanTable, load_clean
+from mvflow.tables.transforms import transformed_name
 
 FITS, FIT_ROWS = "fits.json", "fits.parquet"
 
@@ -67,6 +68,11 @@ def load_inputs(inputs: Mapping[str, Path]) -> Inputs:
         return Inputs(clean, sample, sample, CLASSICAL)
     estimator = ESTIMATORS.make(read_record(inputs["robust"])["details"]["spec"])
     return Inputs(clean, sample, _load_fits(sample, estimator, inputs["robust"]), estimator)
+
+
+def shown_names(clean: CleanTable) -> dict[str, str]:
+    """What the page and the figures call each transformed variable. Files and settings keep the column's name."""
+    return {name: transformed_name(name, clean.transforms) for name in clean.transforms}
 
 
 def without_redundant(sample: Sample, out: Results, subject: str) -> Sample:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from mvflow.errors import TooFewRowsError, UnavailableError
+from mvflow.report.section import Section
 from mvflow.words import capital
 
 if TYPE_CHECKING:
@@ -19,15 +21,17 @@ RECORD = "stage.json"
 
 
 class Results:
-    """Collects a stage's files, figures for `summary.json` and notes. `close` writes its record, last."""
+    """Collects a stage's files, numbers for `summary.json`, notes and section. `close` writes its record, last."""
 
     def __init__(self, stage: str, folder: Path) -> None:
         self.stage = stage
         self.folder = folder
         self.summary: dict[str, Any] = {}  # merged into the top level of summary.json
-        self.details: dict[str, Any] = {}  # what later stages and the page need besides
+        self.details: dict[str, Any] = {}  # what later stages need besides
+        self.section = Section(capital(stage))
         self.notes: list[dict[str, str]] = []
         self.files: list[str] = []
+        self.causes: dict[str, str] = {}  # why an output was not written, by its name
 
     def path(self, name: str) -> Path:
         """Where to write a file. Names are ours, never the user's text."""
@@ -43,7 +47,7 @@ class Results:
         write_csv(table, self.path(f"{name}.csv"))
 
     def figure(self, name: str, figure: Figure) -> None:
-        from mvflow.plots.style import save_svg
+        from mvflow.plots.canvas import save_svg
 
         save_svg(figure, self.path(f"{name}.svg"))
 
@@ -65,16 +69,18 @@ class Results:
             self.notes[-1]["small_group"] = str(cause.group)
 
     @contextmanager
-    def attempt(self, subject: str) -> Iterator[None]:
-        """Run one method. If it cannot apply, note why and let the stage go on."""
+    def attempt(self, subject: str, output: str | None = None) -> Iterator[None]:
+        """Run one method. If it cannot apply, note why, also for its `output`, and let the stage go on."""
         try:
             yield
         except UnavailableError as error:
             self.unavailable(subject, error)
+            if output:
+                self.causes[output] = str(error)
 
     def close(self) -> None:
         record = {"summary": self.summary, "details": self.details, "notes": self.notes, "files": self.files}
-        write_json(record, self.folder / RECORD)
+        write_json(record | {"section": asdict(self.section)}, self.folder / RECORD)
 
 
 def write_json(content: Any, path: Path) -> None:

@@ -19,7 +19,8 @@ from mvflow.stats.discriminant.rules.density import Density, DensityFit
 from mvflow.stats.discriminant.rules.lda import LinearFit
 from mvflow.stats.discriminant.rules.logistic import LogisticFit
 from mvflow.stats.validation.result import ErrorRate
-from mvflow.words import capital, preferred_scheme, rule_name, scheme_name, transformed_name
+from mvflow.tables.transforms import transformed_name
+from mvflow.words import capital, preferred_scheme, rule_name, scheme_name
 
 GRID_POINTS = 400
 

@@ -12,6 +12,7 @@ from mvflow.stages.classify import configured_rule, confusion_counts, describe_p
 from mvflow.stages.discriminant.figures import draw_errors, draw_rules
 from mvflow.stages.inputs import load_inputs
 from mvflow.stages.results import Results
+from mvflow.stats.catalogs import RULES
 from mvflow.stats.core.advice import too_few_in_groups
 from mvflow.stats.core.catalog import name_of
 from mvflow.stats.core.sample import Sample
@@ -37,7 +38,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for spec in settings["rules"] or USUAL_RULES + ["logistic"] * (len(sample.groups) == 2):
         name = name_of(spec)
         log.info("fitting %s", name)
-        with out.attempt(rule_phrase(name)):
+        with out.attempt(rule_phrase(RULES.make(name).title)):
             rules[name] = configured_rule(spec, data, sample).fit(sample)
     errors = _validate(rules, sample, settings, out)
     folds = Scheme("kfold", settings["folds"]).count(sample)
@@ -50,7 +51,9 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
                 predictions[f"predicted_{scheme}"] = error.allocated
         out.table(f"{name}/predictions", data.labelled(predictions))
         if rule.rule.advised_rows:
-            out.advise(name, too_few_in_groups(sample, rule.rule.advised_rows, capital(rule_phrase(name))))
+            out.advise(
+                name, too_few_in_groups(sample, rule.rule.advised_rows, capital(rule_phrase(RULES.make(name).title)))
+            )
         out.summary.setdefault("rules", {})[name] = {
             "folds": folds,
             "priors": describe_priors(rule.rule, settings["priors"]),
@@ -78,7 +81,7 @@ def _validate(rules: dict[str, FittedRule], sample: Sample, settings: Mapping[st
         outcomes = allocate_all(list(methods.values()), sample, scheme, progress=True)
         for (of, method), outcome in zip(methods.items(), outcomes, strict=True):
             if isinstance(outcome, UnavailableError):
-                out.unavailable(f"the {SCHEMES[name]} error of {rule_phrase(of)}", outcome)
+                out.unavailable(f"the {SCHEMES[name]} error of {rule_phrase(method.title)}", outcome)
             else:
                 errors[of, name] = ErrorRate(name, method, sample, outcome)
     return {(of, name): errors[of, name] for of in rules for name in settings["schemes"] if (of, name) in errors}

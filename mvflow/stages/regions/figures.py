@@ -15,7 +15,7 @@ from mvflow.stages.results import Results
 from mvflow.stats.covariance.concentration import flagged
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.stats.regions import KINDS, group_region
-from mvflow.words import transformed_name
+from mvflow.tables.transforms import transformed_name
 
 
 def draw(data: Inputs, coverage: Mapping[str, pd.DataFrame], settings: Mapping[str, Any], out: Results) -> None:

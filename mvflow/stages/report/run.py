@@ -3,13 +3,16 @@
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import mvflow
-from mvflow.report.page import SECTIONS, write_page
-from mvflow.report.sheets import Analysis, Stage
+from mvflow.phrases import listed
+from mvflow.report.page import Chapter, in_reading_order, write_page
+from mvflow.report.section import Section
+from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import Results, read_record
 
 FORMAT = 1
@@ -17,18 +20,37 @@ PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "snakemake")
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
-    stages = {name: Stage(name, inputs[name], **read_record(inputs[name])) for name in SECTIONS if name in inputs}
+    records = {stage: read_record(inputs[stage]) for stage in STAGES if stage in inputs}
+    chapters = [
+        Chapter(stage, inputs[stage], Section.from_json(record["section"]), record["notes"], record["files"])
+        for stage, record in records.items()
+    ]
+    sections = [chapter.section for chapter in in_reading_order(chapters)]
     summary = {"format": FORMAT, "name": settings["name"]}
-    for stage in stages.values():
-        summary |= stage.summary
-    summary["notes"] = [note for stage in stages.values() for note in stage.notes]
+    summary["findings"] = [sentence for section in sections for sentence in section.findings]
+    if steps := [section.next_step for section in sections if section.next_step]:
+        summary["next_step"] = asdict(steps[0])
+    for record in records.values():
+        summary |= record["summary"]
+    summary["notes"] = [note for record in records.values() for note in record["notes"]]
     summary["provenance"] = {
-        "input": stages["clean"].details["input"],
+        "input": records["clean"]["details"]["input"],
         "seed": settings["config"]["seed"],
         "versions": _versions(),
     }
     out.json("summary", summary)
-    write_page(Analysis(settings["name"], settings["config"], summary, stages), out.path("report.html"))
+    write_page(
+        summary, chapters, _not_run(settings["config"]), settings.get("has_index", False), out.path("report.html")
+    )
+
+
+def _not_run(config: Mapping[str, Any]) -> list[str]:
+    """How to get the usual stages that the analysis did not ask for."""
+    reasons: dict[str, list[str]] = {}
+    for stage in STAGES.values():
+        if not stage.on_request and (reason := stage.why_not(config)):
+            reasons.setdefault(reason, []).append(stage.name)
+    return [f"Not run: {listed(f'`{name}`' for name in stages)}, as {reason}." for reason, stages in reasons.items()]
 
 
 def _versions() -> dict[str, str]:

@@ -12,10 +12,11 @@ from mvflow.plots.selection import frequency_plot, paths_plot
 from mvflow.stages.classify import configured_rule, confusion_counts, describe_priors, error_row, publish
 from mvflow.stages.inputs import load_inputs, without_redundant
 from mvflow.stages.results import Results
+from mvflow.stats.catalogs import RULES
 from mvflow.stats.core.catalog import name_of
 from mvflow.stats.selection.nested import NestedError, run_nested
 from mvflow.stats.selection.select import Selection, make_plan, run_selection
-from mvflow.words import rule_phrase, search_name
+from mvflow.words import capital, rule_phrase
 
 SEARCH_SETTINGS = ("criterion", "weights", "max_variables", "folds", "holdout", "seed")
 KEYS = ["rule", "direction"]
@@ -36,7 +37,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for spec in settings["rules"]:
         rule, arguments = name_of(spec), {key: settings[key] for key in SEARCH_SETTINGS}
         for direction, sample in samples.items():
-            key, subject = (rule, direction), f"{direction} selection for {rule_phrase(rule)}"
+            key, subject = (rule, direction), f"{direction} selection for {rule_phrase(RULES.make(spec).title)}"
             with out.attempt(subject):
                 plan = make_plan(sample, configured_rule(spec, data, sample), direction, force=force, **arguments)
                 selection = run_selection(plan, sample)
@@ -55,6 +56,10 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         _draw(selections, nested, settings["weights"] == "priors", out)
     if nested:
         _write_nested(nested, out)
+
+
+def search_name(rule: str, direction: str) -> str:
+    return f"{capital(RULES.make(rule).title)}, {direction}"
 
 
 def _summary(selection: Selection, nested: NestedError | None, priors: str) -> dict[str, Any]:

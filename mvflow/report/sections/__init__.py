@@ -1,1 +1,0 @@
-"""The sections of the page. Each module has `parts(stage, analysis)` for the stage of its name."""
