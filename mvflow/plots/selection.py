@@ -24,6 +24,7 @@ from mvflow.stats.selection.nested import NestedError
 from mvflow.stats.selection.select import Selection
 
 PATH: Style = {"color": BLUE, "marker": "o", "ms": 3.2}
+CHANCE: Style = {"color": "#b5b5b5", "marker": "o", "ms": 3.2}
 CHOSEN: Style = {"color": RED, "marker": "o", "ms": 9, "mfc": "none", "mew": 1.5, "ls": ""}
 WITHIN: Style = {"color": GREY, "ls": DASHES[2], "lw": 0.9}
 NESTED: Style = {"color": INK, "marker": "D", "ms": 4.5, "ls": ""}
@@ -54,6 +55,8 @@ def paths_plot(
     key = [("Error seen by the search", PATH), ("Chosen subset", CHOSEN)]
     if by_error:
         key.append(("Best + 1 SE", WITHIN))
+    if any("noise" in path and path["noise"].any() for path in paths.values()):
+        key.append(("Could be chance", CHANCE))
     if nested:
         key.append(("Nested error", NESTED))
     figure, grid = panels(list(paths), columns=2, height=1.6, key=key)
@@ -62,10 +65,14 @@ def paths_plot(
     for axes, (title, path) in zip(grid, paths.items(), strict=True):
         sizes, errors, chosen = (path[name].to_numpy() for name in ("size", "criterion", "chosen"))
         ends = (0.5 - 0.02 * most, 1.02 * most + 0.5)
+        noise = path["noise"].to_numpy() if "noise" in path else np.zeros(len(path), bool)
         if by_error:
-            best = np.lexsort([sizes, errors])[0]
+            best = np.lexsort([sizes, errors, noise])[0]
             axes.plot(ends, [errors[best] + path["std_error"].iloc[best]] * 2, **WITHIN)
-        axes.plot(sizes, errors, markevery=None if most <= 40 else [], **PATH)
+        marked: list[int] | None = None if most <= 40 else []
+        if noise.any():
+            axes.plot(sizes, errors, markevery=marked, **CHANCE)
+        axes.plot(sizes[~noise], errors[~noise], markevery=marked, **PATH)
         axes.plot(sizes[chosen], errors[chosen], clip_on=False, **CHOSEN)
         if title in nested:
             axes.plot(sizes[chosen], [nested[title]], clip_on=False, **NESTED)
