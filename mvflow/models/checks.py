@@ -36,10 +36,11 @@ def _fits_its_columns(rule: FittedRule) -> bool:
     """Whether a trial row gets a cost for each group. A single column would be broadcast, so its width is sought."""
     width = len(rule.columns)
     with np.errstate(all="ignore"):
-        costs = rule.costs(np.zeros((1, width)))
+        trial = rule.apply_steps(rule.read(np.zeros((1, len(rule.variables)))))
+        costs = rule.costs(trial.x)
     values = [getattr(rule, field.name) for field in fields(rule) if field.name != "setup"]
     has_width = any(array.shape[-1:] == (width,) for array in arrays_in(values))
-    return has_width and costs.shape == (len(rule.groups), 1) and not np.isnan(costs).any()
+    return has_width and trial.names.equals(rule.columns) and costs.shape == (len(rule.groups), 1) and not np.isnan(costs).any()
 
 
 def _is_sound_monitor(monitor: Monitor, rule: FittedRule | None) -> bool:

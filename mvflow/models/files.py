@@ -20,9 +20,11 @@ from mvflow.stats.discriminant.fit import make_rule
 from mvflow.stats.monitoring.metric import Metric
 from mvflow.stats.monitoring.monitor import Monitor
 from mvflow.stats.monitoring.region import OrdinaryRegion
+from mvflow.stats.prepare.training import FITTED_STEPS
 from mvflow.tables.source import Source
 
 FORMAT = 2
+STEP_KINDS = {step: kind for kind, step in FITTED_STEPS.items()}
 
 
 def save_model(model: Model | FittedRule, path: str | Path) -> None:
@@ -106,8 +108,9 @@ def _read(content: dict[str, Any]) -> Model:
 
 
 def _read_format_1(content: dict[str, Any]) -> Model:
-    """Its rules had no parameters, its errors were weighted by the priors, and its regions rested on all rows."""
-    rule = _read_rule(content | {"parameters": {}, "weights": content["priors"]})
+    """Its rules had no parameters or steps, and its regions were plain ellipsoids."""
+    added = {"parameters": {}, "weights": content["priors"], "steps": [], "columns": content["variables"]}
+    rule = _read_rule(content | added)
     alphas = [region["alpha"] for region in content["regions"] if region]
     regions = [
         region and OrdinaryRegion(Metric.of(from_json(region["scatter"], Scatter)), region["cutoff"])
@@ -131,6 +134,8 @@ def _rule_content(fitted: FittedRule) -> dict[str, Any]:
         "weights": setup.weights,
         "positive": setup.positive,
         "variables": setup.variables,
+        "columns": setup.columns,
+        "steps": [{"kind": STEP_KINDS[type(step)], "fit": step} for step in setup.steps],
         "fit": {field.name: getattr(fitted, field.name) for field in fields(fitted) if field.name != "setup"},
     }
 
@@ -139,5 +144,6 @@ def _read_rule(content: dict[str, Any]) -> FittedRule:
     rule = make_rule({"name": content["rule"], **content["parameters"]}, content["estimator"])
     variables, groups = pd.Index(content["variables"]), pd.Index(content["groups"], name="group")
     priors, weights = (from_json(content[key], np.ndarray) for key in ("priors", "weights"))
-    setup = Setup(rule, variables, (), variables, groups, priors, weights, content["positive"])
+    steps = tuple(from_json(step["fit"], FITTED_STEPS[step["kind"]]) for step in content["steps"])
+    setup = Setup(rule, variables, steps, pd.Index(content["columns"]), groups, priors, weights, content["positive"])
     return rule.fitted(setup, **fields_from_json(content["fit"], rule.fitted))

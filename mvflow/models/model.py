@@ -1,24 +1,28 @@
 """A fitted rule, the regions of ordinary rows, or both, with all that it takes to apply them to raw new rows."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+import logging
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError
 from mvflow.phrases import counted
-from mvflow.stats.core.data import Data, as_table, new_frame, new_rows
-from mvflow.stats.core.priors import Priors
+from mvflow.stats.core.blocks import per_row
+from mvflow.stats.core.data import Data, Table, new_frame, new_rows
 from mvflow.stats.core.result import Result
-from mvflow.stats.core.sample import Labels, Sample, as_sample, split_off_labels
-from mvflow.stats.covariance.base import EstimatorLike
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import FittedRule
-from mvflow.stats.discriminant.fit import RuleLike, as_rule
 from mvflow.stats.monitoring.monitor import Monitor, fit_monitor
+from mvflow.stats.validation.outcomes import posteriors
 from mvflow.tables.source import Source
-from mvflow.tables.transforms import apply_transforms, raw_columns, without_last_clr
+from mvflow.tables.transforms import apply_transforms, raw_columns
+
+log = logging.getLogger("mvflow")
 
 jackknife_regions = fit_monitor
 
@@ -59,7 +63,7 @@ class Model(Result):
 
     @property
     def variables(self) -> list[Any]:
-        return (self.rule or self.monitor).variables.tolist()  # type: ignore[union-attr]
+        return (self.rule or cast(Monitor, self.monitor)).variables.tolist()
 
     @property
     def regions(self) -> pd.DataFrame | None:
@@ -71,7 +75,7 @@ class Model(Result):
 
     @property
     def cutoff(self) -> float | None:
-        return None if self.rule else float(self.regions["cutoff"].iloc[0])  # type: ignore[index]
+        return None if self.rule else cast(Monitor, self.monitor).only_region.cutoff
 
     def classify(self, new: Data) -> pd.DataFrame:
         """Classify new rows, and say which are unusual.
@@ -86,7 +90,8 @@ class Model(Result):
         pandas.DataFrame
             With groups, `predicted` and each group's posterior; without, `distance` and, for an unusual row, the
             variable that is the main `reason`. `outside_all_regions` marks an unusual row. A row that is `incomplete`
-            stays in place, with no results.
+            stays in place, with no results. A rule with categories adds `unseen_level`, and one that fills gaps adds
+            how many cells were `imputed`.
 
         Examples
         --------
@@ -96,20 +101,63 @@ class Model(Result):
         >>> model.classify(x[species == "Gentoo"].head(2).assign(body_mass=500))["reason"].tolist()
         ['body_mass', 'body_mass']
         """
-        frame = apply_transforms(new_frame(new, self._raw_columns), self.transforms)[self.variables]
-        complete = frame.notna().all(axis=1).to_numpy()
-        rows = frame.set_axis(pd.RangeIndex(len(frame)))
-        found = self._results(rows if complete.all() else rows[complete])
-        if not complete.all():
-            found = found.astype({"predicted": object} if self.rule else {}).reindex(rows.index)
-        found = found.assign(incomplete=~complete).set_axis(frame.index)
-        return found.rename_axis(f"{found.index.name}_id") if found.index.name in found.columns else found
+        return self._classify(new, partial(warnings.warn, stacklevel=4))
 
-    def classify_file(self, path: str | Path, **options: Any) -> pd.DataFrame:
-        """`classify` for a table in any format that mvflow reads. `options` are reading settings, such as `sheet`."""
+    def classify_file(
+        self,
+        path: str | Path,
+        *,
+        say: Callable[[str], None] = log.warning,
+        samples: str | Path | None = None,
+        samples_reading: Mapping[str, Any] | None = None,
+        layout: str | None = None,
+        sheet: str | int | None = None,
+        header: int | None = None,
+        separator: str | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+    ) -> pd.DataFrame:
+        """Classify the rows of a file, in any format that mvflow reads.
+
+        Parameters
+        ----------
+        path : str or pathlib.Path
+        say : callable, optional
+            It gets each note on what was assumed. By default the notes are logged as warnings.
+        samples, samples_reading, layout, sheet, header, separator, decimal, encoding : optional
+            As the settings of those names.
+
+        Returns
+        -------
+        pandas.DataFrame
+            As from `classify`.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> x.head(2).to_csv("new.csv", index=False)
+        >>> mvflow.fit_model(x, species).classify_file("new.csv")["predicted"].tolist()
+        ['Adelie', 'Adelie']
+        """
         from mvflow.tables.new_rows import read_new_rows
 
-        return self.classify(read_new_rows(path, self._raw_columns.tolist(), self.source, **options))
+        source = replace(self.source, categories=self.rule.categories) if self.rule else self.source
+        rows = read_new_rows(
+            path,
+            self._raw_columns.tolist(),
+            source,
+            say=say,
+            samples=samples,
+            samples_reading=samples_reading,
+            layout=layout,
+            sheet=sheet,
+            header=header,
+            separator=separator,
+            decimal=decimal,
+            encoding=encoding,
+        )
+        return self._classify(rows, say)
 
     def remarks(self) -> list[str]:
         """What a user of this model must know, such as any shrinkage."""
@@ -131,77 +179,36 @@ class Model(Result):
     def _raw_columns(self) -> pd.Index:
         return pd.Index(raw_columns(self.variables, self.transforms))
 
-    def _results(self, rows: pd.DataFrame) -> pd.DataFrame:
-        if self.rule is None:
-            assert self.monitor
-            return self.monitor.inspect(new_rows(rows, self.monitor.variables))
-        found = self.rule.predict(rows).to_frame()
-        if self.rule.rule.has_posterior:
-            found = found.join(self.rule.posterior(rows).add_prefix("posterior_"))
-        unknown = pd.Series(pd.NA, rows.index, "boolean")
-        return found.assign(
-            outside_all_regions=self.monitor.outside(self.rule.prepare(rows)) if self.monitor else unknown
-        )
+    def _classify(self, new: Data, say: Callable[[str], None]) -> pd.DataFrame:
+        frame = apply_transforms(new_frame(new, self._raw_columns), self.transforms)[self.variables]
+        known = frame.notna().to_numpy()
+        usable = known.any(axis=1) if self.rule and self.rule.imputes else known.all(axis=1)
+        rows = frame if usable.all() else frame[usable]
+        if self.rule:
+            found = _classes(self.rule, self.monitor, self.rule.read(rows), say)
+        else:
+            found = cast(Monitor, self.monitor).inspect(new_rows(rows, frame.columns))
+        if not usable.all():  # by position, since row labels may repeat
+            found = found.astype({"predicted": object} if self.rule else {})
+            found = found.set_axis(np.flatnonzero(usable)).reindex(range(len(frame))).set_axis(frame.index)
+        found["incomplete"] = ~usable
+        return found.rename_axis(f"{found.index.name}_id") if found.index.name in found.columns else found
 
 
-def fit_model(
-    x: Data,
-    groups: Labels | None = None,
-    rule: RuleLike = "lda",
-    estimator: EstimatorLike = "classical",
-    priors: Priors = "equal",
-    *,
-    positive: Hashable | None = None,
-    blocks: Labels | None = None,
-    transforms: Mapping[str, str] | None = None,
-    alpha: float = 0.1,
-) -> Model:
-    """Fit a model to save, which says whether new rows are unusual and, given groups, classifies them.
-
-    What counts as ordinary is learned from the rows that the outlier screen keeps.
-
-    Parameters
-    ----------
-    x : data frame or 2-D array
-    groups : labels or str, optional
-        Each row's group, or the name of the column of `x` that has it.
-    rule, estimator, priors, positive
-        As for `discriminant`. They need `groups`.
-    blocks : labels or str, optional
-        Rows that belong together, such as replicates. They are left out together when the cutoffs are set.
-    transforms : mapping, optional
-        `log`, `log10`, `log1p`, `sqrt`, `clr` or `alr`, by column. The model applies them to new rows too. The last
-        part of a log-ratio is no variable of its own.
-    alpha : float, default 0.1
-        The share of ordinary rows that may be called unusual.
-
-    Returns
-    -------
-    Model
-
-    Examples
-    --------
-    >>> import mvflow
-    >>> x, species = mvflow.example("penguins")
-    >>> model = mvflow.fit_model(x[species == "Gentoo"])
-    >>> bool(model.classify(x[species == "Adelie"])["outside_all_regions"].all())
-    True
-    >>> mvflow.fit_model(x, species, "robust_rda").classify(x.head(2))["predicted"].tolist()
-    ['Adelie', 'Adelie']
-    """
-    frame, groups, blocks = split_off_labels(x, groups, blocks)
-    transforms = dict(transforms or {})
-    sample = as_sample(_transformed(frame, transforms) if transforms else frame, groups, blocks)
-    if groups is None:
-        if (rule, estimator, positive) != ("lda", "classical", None) or not isinstance(priors, str):
-            raise InputError("`rule`, `estimator`, `priors` and `positive` need `groups`. Leave them out.")
-        return Model(None, fit_monitor(sample, alpha), transforms, training=sample.excerpt())
-    sample = sample.weighted(priors, positive)
-    fitted = as_rule(rule, estimator, sample).fit(sample).keeping(sample)
-    return Model(fitted, fit_monitor(sample, alpha), transforms, training=sample.excerpt())
-
-
-def _transformed(x: Data, transforms: Mapping[str, str]) -> pd.DataFrame:
-    table = as_table(x)
-    table.positions(transforms)  # refuses an unknown name
-    return without_last_clr(apply_transforms(pd.DataFrame(table.x, table.index, table.names), transforms), transforms)
+def _classes(rule: FittedRule, monitor: Monitor | None, rows: Table, say: Callable[[str], None]) -> pd.DataFrame:
+    for sentence in rule.unseen_levels(rows):
+        say(sentence)
+    ready = rule.apply_steps(rows)
+    codes = per_row(lambda block: rule.decide(block)[0], ready.x)
+    columns: dict[str, Any] = {"predicted": rule.groups.array.take(codes)}
+    if rule.has_posterior:
+        shares = per_row(lambda block: posteriors(rule.costs(block)), ready.x)
+        columns |= {f"posterior_{group}": share for group, share in zip(rule.groups, shares, strict=True)}
+    columns["outside_all_regions"] = monitor.outside(ready) if monitor else pd.array([None] * len(codes), "boolean")
+    if rule.categories:
+        frame = rows.frame()
+        unseen = [frame[name].notna() & ~frame[name].isin(levels) for name, levels in rule.categories.items()]
+        columns["unseen_level"] = pd.array(np.any(unseen, axis=0), "boolean")
+    if rule.imputes:
+        columns["imputed"] = pd.array(np.isnan(rows.x).sum(axis=1), "Int64")
+    return pd.DataFrame(columns, rows.index)

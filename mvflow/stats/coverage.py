@@ -59,10 +59,34 @@ def simulate_coverage(
     estimator: EstimatorLike = "rmvn",
     seed: int = 1,
 ) -> pd.DataFrame:
-    """Each kind's coverage on `normal`, `t` (3 df), `lognormal` or `contaminated` (a tenth, 5 times as wide) data.
+    """Simulate how often each kind of prediction region holds a future row.
 
-    The interval counts each sample as one trial, since its future rows share one region. A kind is left out
-    when some sample cannot be fitted; if all are, the cause is raised.
+    Parameters
+    ----------
+    rows, variables : int
+        The size of each sample that the regions are fitted to.
+    distribution : str, default "normal"
+        `normal`, `t` (3 degrees of freedom), `lognormal`, or `contaminated` (a tenth of the rows 5 times as wide).
+    alpha : float, default 0.1
+    samples : int, default 500
+    future_rows : int, default 300
+        How many new rows test each sample's regions.
+    estimator : str or mapping, default "rmvn"
+        It serves the semiparametric and parametric kinds.
+    seed : int, default 1
+
+    Returns
+    -------
+    pandas.DataFrame
+        For each kind, the `coverage`, its 95% interval from `low` to `high`, and a `verdict`. The interval counts each
+        sample as one trial, since its future rows share one region. A kind is left out when some sample cannot be
+        fitted; if all are, the cause is raised.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> mvflow.simulate_coverage(30, 10, samples=40).loc[["classical", "jackknife"], "verdict"].tolist()
+    ['liberal', 'consistent']
     """
     if distribution not in DISTRIBUTIONS:
         raise unknown("distribution", distribution, DISTRIBUTIONS)

@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
+from mvflow.citations import Citation
 from mvflow.errors import TooFewRowsError, UnavailableError, unknown
 from mvflow.stats.core.data import Data, check_share, new_rows
 from mvflow.stats.core.diagnosis import check_size
@@ -19,10 +20,37 @@ from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
 from mvflow.stats.covariance.ellipsoid import Ellipsoid
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
 
+OLIVE_2013 = Citation(
+    "Olive, 2013",
+    "Olive, D. J. (2013). Asymptotically optimal regression prediction intervals and prediction regions for "
+    "multivariate data. International Journal of Statistics and Probability, 2.",
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Region(Ellipsoid, Result):
-    """The rows whose distance from `center`, under `covariance`, is at most `cutoff`."""
+    """The rows whose distance from `center`, under `covariance`, is at most `cutoff`.
+
+    `plot()` draws the region with the rows that it was fitted to.
+
+    Attributes
+    ----------
+    center : pandas.Series
+    covariance, correlation : pandas.DataFrame
+    kind : str
+    alpha : float
+        The share of future rows that the region is meant to miss.
+    cutoff : float
+        The largest Mahalanobis distance inside the region, not squared.
+    log_volume : float
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.prediction_region(x[species == "Gentoo"]).kind
+    'jackknife'
+    """
 
     figures = "region"
 
@@ -37,6 +65,24 @@ class Region(Ellipsoid, Result):
         return p / 2 * math.log(math.pi * self.cutoff**2) - math.lgamma(p / 2 + 1) + self.scatter.log_det / 2
 
     def contains(self, new: Data) -> pd.Series:
+        """Say which rows are inside the region.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+
+        Returns
+        -------
+        pandas.Series
+            A boolean for each row.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> int(mvflow.prediction_region(x[species == "Gentoo"]).contains(x[species == "Adelie"]).sum())
+        0
+        """
         table = new_rows(new, self.variables)
         return pd.Series(self.holds(self.scatter.squared_distances(table.x)), table.index, name="inside")
 
@@ -49,13 +95,45 @@ class Region(Ellipsoid, Result):
             f"distance at most {self.cutoff:.6g}, log volume {self.log_volume:.6g}"
         )
 
+    def shown(self) -> dict[str, pd.DataFrame]:
+        spread = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
+        return {"Centre and spread": spread, "Correlation": self.correlation}
+
 
 def prediction_region(
     x: Data, kind: str = "jackknife", alpha: float = 0.1, estimator: EstimatorLike = "rmvn"
 ) -> Region:
-    """A `classical`, `nonparametric`, `semiparametric`, `parametric` or `jackknife` region.
+    """Fit an ellipsoid that is meant to hold a future row with probability 1 − α.
 
-    `estimator` serves the semiparametric and parametric kinds; the others rest on the mean and covariance.
+    To monitor new rows when the table itself may have faults, use `fit_model`.
+
+    Parameters
+    ----------
+    x : data frame or 2-D array
+    kind : str, default "jackknife"
+        `jackknife` sets the cutoff by the rows' leave-one-out distances, and keeps its level in small samples.
+        `classical` uses the χ² distribution. `nonparametric`, `semiparametric` and `parametric` are Olive's, and
+        need many rows for each variable.
+    alpha : float, default 0.1
+    estimator : str or mapping, default "rmvn"
+        It serves the semiparametric and parametric kinds. The others rest on the mean and covariance.
+
+    Returns
+    -------
+    Region
+
+    References
+    ----------
+    Olive, D. J. (2013). Asymptotically optimal regression prediction intervals and prediction regions for
+    multivariate data. International Journal of Statistics and Probability, 2.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> gentoo = x[species == "Gentoo"]
+    >>> round(float(mvflow.prediction_region(gentoo).contains(gentoo).mean()), 1)
+    0.9
     """
     if kind not in KINDS:
         raise unknown("kind of region", kind, KINDS)

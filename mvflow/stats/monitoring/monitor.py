@@ -21,23 +21,28 @@ class Monitor:
     alpha: float
     regions: list[OrdinaryRegion | None]  # a model of format 1 may lack a group's
 
-    def outside(self, table: Table) -> pd.Series:
+    @property
+    def only_region(self) -> OrdinaryRegion:
+        """Of a model without groups."""
+        (region,) = filter(None, self.regions)
+        return region
+
+    def outside(self, table: Table) -> pd.arrays.BooleanArray:
         """Whether each row is outside every region. It is missing where that depends on a group with too few rows."""
         x = self._values(table)
         inside, doubtful = np.zeros(len(x), bool), np.full(len(x), None in self.regions)
         for region in filter(None, self.regions):
             found = doubtful if region.rough else inside
             found |= region.holds(region.distances(x))
-        return pd.Series(pd.arrays.BooleanArray(~inside, doubtful & ~inside), table.index, name="outside_all_regions")
+        return pd.arrays.BooleanArray(~inside, doubtful & ~inside)
 
     def inspect(self, table: Table) -> pd.DataFrame:
         """With one region: each row's distance, whether it is outside, and if so the variable most responsible."""
-        (region,) = filter(None, self.regions)
-        x, outside = self._values(table), self.outside(table)
-        unusual = np.flatnonzero(outside.fillna(False))
+        region, x, outside = self.only_region, self._values(table), self.outside(table)
+        unusual = np.flatnonzero(outside.to_numpy(bool, na_value=False))
         reasons = np.full(len(x), None)
         reasons[unusual] = self.variables[per_row(region.metric.most_responsible, x, unusual)]
-        columns = {"distance": region.distances(x), "outside_all_regions": outside.array, "reason": reasons}
+        columns = {"distance": region.distances(x), "outside_all_regions": outside, "reason": reasons}
         return pd.DataFrame(columns, table.index)
 
     def table(self) -> pd.DataFrame:
@@ -72,10 +77,11 @@ class Monitor:
         return table.columns(table.names.get_indexer(self.variables).tolist()).x
 
 
-def fit_monitor(sample: Sample, alpha: float) -> Monitor:
-    """A region for each group, from the rows that the screen keeps."""
+def fit_monitor(sample: Sample, alpha: float) -> Monitor | None:
+    """A region for each group, from the rows that the screen keeps. A table of categories alone has none."""
     check_share(alpha=alpha)
-    return sample.learned(("monitor", alpha), lambda: _fit(sample, alpha))
+    measured = sample.prepared().measurements()
+    return measured.learned(("monitor", alpha), lambda: _fit(measured, alpha)) if len(measured.table.names) else None
 
 
 @one_blas_thread()

@@ -81,8 +81,9 @@ class Regularised(FittedRule):
     def remarks(self) -> list[str]:
         how_a, how_gamma = self.shrinkage["chosen"]
         remarks = [
+            *super().remarks(),
             f"Each group's covariance matrix is shrunk: it has weight a = {self.a:.2g} ({how_a}) against the pooled "
-            f"matrix, and the pooled matrix's diagonal has weight γ = {self.gamma:.2g} ({how_gamma})."
+            f"matrix, and the pooled matrix's diagonal has weight γ = {self.gamma:.2g} ({how_gamma}).",
         ]
         if self.set_aside.any():
             remarks.append(f"The rule was fitted without {counted(self.set_aside.sum(), 'outlying row')}.")
