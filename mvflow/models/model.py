@@ -212,3 +212,11 @@ def _classes(rule: FittedRule, monitor: Monitor | None, rows: Table, say: Callab
     if rule.imputes:
         columns["imputed"] = pd.array(np.isnan(rows.x).sum(axis=1), "Int64")
     return pd.DataFrame(columns, rows.index)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "fit_model":
+        raise AttributeError(name)
+    from mvflow.models.fit import fit_model
+
+    return fit_model

@@ -164,3 +164,63 @@ def test_one_new_module_gives_a_rule_its_validation_selection_and_file(tmp_path)
     )
     expected = {"predicted": GROUPS.tolist(), "left out": GROUPS.tolist(), "selected": ["c"], "frequency": 1}
     assert json.loads(output) == expected
+
+
+def test_an_id_named_like_a_result_gets_a_name_of_its_own():
+    found = mvflow.fit_model(X, GROUPS).classify(NEW.rename_axis("predicted"))
+    assert list(found.reset_index())[:2] == ["predicted_id", "predicted"]
+
+
+def test_a_placeholder_gives_the_cause(path):
+    path.write_text(json.dumps({"format": 2, "unavailable": "Too few rows."}))
+    with pytest.raises(mvflow.UnavailableError, match=r"holds no model. Too few rows"):
+        mvflow.load_model(path)
+
+
+def test_a_failed_write_leaves_the_old_model(path, monkeypatch):
+    def fill_disk(file, text, encoding):
+        file.write_bytes(text[:10].encode())
+        raise OSError("No space left on device")
+
+    path.write_text("old")
+    monkeypatch.setattr(Path, "write_text", fill_disk)
+    with pytest.raises(OSError, match="No space"):
+        mvflow.save_model(mvflow.discriminant(X, GROUPS), path)
+    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("ratio", ["clr", "alr"])
+def test_a_log_ratio_takes_every_part_from_new_rows(ratio, path):
+    model = reloaded(mvflow.fit_model(np.exp(X), GROUPS, transforms=dict.fromkeys("abc", ratio)), path)
+    expected = mvflow.discriminant(X[["a", "b"]].sub(X["c"], axis=0), GROUPS)
+    assert model.variables == ["a", "b"]
+    assert_allclose(
+        model.classify(7 * np.exp(NEW)).filter(like="posterior"),
+        expected.posterior(NEW[["a", "b"]].sub(NEW["c"], axis=0)),
+    )
+
+
+@pytest.mark.parametrize("rule", ["lda", "robust_rda"])
+def test_a_model_keeps_its_categories_and_fills_gaps(rule, path, tmp_path):
+    x = X.assign(site=pd.Categorical(np.where(X["a"] > X["a"].median(), "01", "west")), b=X["b"].drop([3, 8]))
+    fit = mvflow.discriminant(x, GROUPS, rule, gaps="impute")
+    model = reloaded(mvflow.fit_model(x, GROUPS, rule, gaps="impute"), path)
+    new = x[:5].astype({"site": object})
+    new.loc[1, "site"], new.loc[4] = "east", None
+    new.to_csv(tmp_path / "new.csv", index_label="id")
+    notes = []
+    found = model.classify_file(tmp_path / "new.csv", say=notes.append)
+    with pytest.warns(UserWarning, match="'east'"):
+        assert_allclose(found.filter(like="posterior")[:4], fit.posterior(new[:4]))
+    assert any("'east'" in note for note in notes)
+    assert found["unseen_level"].tolist() == [False, True, False, False, pd.NA]
+    assert found["imputed"].tolist() == [0, 0, 0, 1, pd.NA]
+    assert found["incomplete"].tolist() == [False] * 4 + [True]
+    assert model.monitor.variables.tolist() == ["a", "b", "c"]
+
+
+def test_a_model_of_categories_alone_classifies_but_has_no_regions(path):
+    x = pd.DataFrame({"side": pd.Categorical(np.where(X["a"] > X["a"].median(), "high", "low"))})
+    found = reloaded(mvflow.fit_model(x, GROUPS, "robust_rda"), path).classify(x)
+    assert found["predicted"].groupby(x["side"]).nunique().tolist() == [1, 1]
+    assert found["outside_all_regions"].isna().all()

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -148,3 +150,47 @@ def test_without_the_diagonal_a_singular_table_is_refused_with_the_remedy():
 def test_a_parameter_must_be_a_share(value):
     with pytest.raises(mvflow.InputError, match=r"`a` is .* from 0 to 1"):
         mvflow.discriminant(*grouped(13), rda(value, 0.1))
+
+
+def test_robust_rda_is_rda_on_the_rows_that_the_screen_keeps():
+    x, groups = grouped(14, (60, 70, 50))
+    faulty = x.copy()
+    faulty.loc[:17, "b"] += np.linspace(30, 200, 18)
+    kept = ~mvflow.outliers(faulty, groups).flagged
+    fit = mvflow.discriminant(faulty, groups, "robust_rda")
+    assert not kept[:18].any()
+    assert_allclose(fit.posterior(x), mvflow.discriminant(faulty[kept], groups[kept], "rda").posterior(x))
+    assert fit.rows["set_aside"].tolist() == (~kept).groupby(groups).sum().tolist()
+    assert f"without {(~kept).sum()} outlying rows" in repr(fit)
+
+
+def test_indicators_reach_robust_rda_but_not_its_screen():
+    x, groups = grouped(15, (100, 100), apart=0)
+    with_site = x.assign(site=pd.Categorical(np.where(x.index < 6, "odd", groups)))
+    fit = mvflow.discriminant(with_site, groups, "robust_rda")
+    assert fit.rows["set_aside"].sum() == mvflow.outliers(x, groups).flagged.sum()
+    assert (fit.predict(with_site) == groups)[6:].all()
+
+
+def test_tuning_respects_the_priors():
+    """The first two groups differ only in spread, and the last two only in their means."""
+    random, groups = np.random.default_rng(16), np.repeat(np.arange(4), [200, 200, 12, 12])
+    x = random.normal(size=(424, 10))
+    x[groups == 1] *= 1.4
+    x[groups >= 2, 0] += 30
+    x[groups == 3] += 0.7
+    first_pair, last_pair = ({0: u, 1: u, 2: 0.5 - u, 3: 0.5 - u} for u in (0.499, 0.001))
+    assert mvflow.discriminant(x, groups, "rda", priors=first_pair).a > 0.7
+    assert mvflow.discriminant(x, groups, "rda", priors=last_pair).a < 0.5
+
+
+@pytest.mark.parametrize("rule", BOTH)
+def test_a_very_wide_table_needs_no_matrix_of_its_variables(rule):
+    groups = np.arange(24) % 3
+    x = np.random.default_rng(17).normal(size=(24, 20_000)) + 0.3 * np.eye(3).repeat(6667, axis=1)[groups, :20_000]
+    tracemalloc.start()
+    fit = mvflow.discriminant(x[:18], groups[:18], rule)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * x.nbytes
+    assert fit.predict(x[18:]).tolist() == groups[18:].tolist()

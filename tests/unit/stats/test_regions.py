@@ -92,3 +92,10 @@ def test_the_simulation_is_seeded():
     first, again, other = (mvflow.simulate_coverage(30, 2, samples=5, seed=seed) for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)
+
+
+def test_the_default_region_holds_its_share_of_new_rows_with_few_rows_for_each_variable():
+    samples = np.random.default_rng(1).normal(size=(60, 250, 20))
+    assert np.mean([mvflow.prediction_region(x[:50]).contains(x[50:]).mean() for x in samples]) == pytest.approx(
+        0.9, abs=0.02
+    )
