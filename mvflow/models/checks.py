@@ -40,7 +40,12 @@ def _fits_its_columns(rule: FittedRule) -> bool:
         costs = rule.costs(trial.x)
     values = [getattr(rule, field.name) for field in fields(rule) if field.name != "setup"]
     has_width = any(array.shape[-1:] == (width,) for array in arrays_in(values))
-    return has_width and trial.names.equals(rule.columns) and costs.shape == (len(rule.groups), 1) and not np.isnan(costs).any()
+    return (
+        has_width
+        and trial.names.equals(rule.columns)
+        and costs.shape == (len(rule.groups), 1)
+        and not np.isnan(costs).any()
+    )
 
 
 def _is_sound_monitor(monitor: Monitor, rule: FittedRule | None) -> bool:

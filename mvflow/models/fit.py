@@ -72,8 +72,8 @@ def fit_model(
             raise InputError("`rule`, `estimator`, `priors` and `positive` need `groups`. Leave them out.")
         if sample.steps:
             raise InputError(
-                'Only a model with `groups` takes categories or fills gaps. Pass the numeric columns, with `gaps="drop"` '
-                "if they have gaps."
+                "Only a model with `groups` takes categories or fills gaps. Pass the numeric columns, with "
+                '`gaps="drop"` if they have gaps.'
             )
         return Model(None, fit_monitor(sample, alpha), transforms, training=sample.excerpt())
     sample = sample.weighted(priors, positive)

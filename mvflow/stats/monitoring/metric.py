@@ -15,7 +15,7 @@ from mvflow.stats.regions import left_out_squared
 
 ROWS_PER_AXIS = 3  # a shrunk covariance matrix keeps one principal axis for so many rows
 FOLDS = 10
-MOST_LEFT_OUT_SINGLY = 20
+MOST_LEFT_OUT_SINGLY = 40
 
 
 @dataclass(frozen=True, eq=False)
