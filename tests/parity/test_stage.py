@@ -90,7 +90,7 @@ def test_each_estimator_is_compared_as_far_as_r_has_it(run_stage, estimator, com
 def test_says_that_the_screened_estimator_has_no_peer(run_stage):
     out, table = run_stage(*load_xy("fgl"), estimator="auto")
     assert table.loc["screened estimate", "verdict"] == "not compared"
-    assert any("R has nothing to compare it with" in note["message"] for note in out.notes)
+    assert "R has nothing to compare it with" in out.section.findings[-1]
 
 
 def test_r_is_given_our_start_where_its_own_search_ends_elsewhere(run_stage, monkeypatch):

@@ -9,7 +9,8 @@ import pandas as pd
 from mvflow.errors import MvflowError, UnavailableError
 from mvflow.parity.r import r_version
 from mvflow.phrases import counted, quoted
-from mvflow.stages.parity.fits import FROM_OUR_STARTS, NOT_COMPARED, Fits
+from mvflow.stages.parity.fits import FROM_OUR_STARTS, Fits
+from mvflow.stages.parity.section import section
 from mvflow.stages.results import Results
 from mvflow.tables.store import CleanTable, load_clean
 
@@ -26,8 +27,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     if len(differing):
         raise MvflowError(
             f"mvflow and R {version} differ beyond the tolerance in "
-            f"{quoted(differing['fit'] + ': ' + differing['quantity'])}. "
-            "parity/differences.csv in the analysis's results has the sizes."
+            f"{quoted(differing['fit'] + ': ' + differing['quantity'])}. differences.csv has the sizes."
         )
     skipped = table[table["verdict"] != "agrees"]
     if not len(agreeing):
@@ -36,6 +36,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     out.note("info", "parity", f"The largest difference from R in {len(agreeing)} quantities is {largest:.1e}.")
     _note_what_is_left_out(clean, out)
     _note_reasons(table, out)
+    out.section = section(table, version)
     out.summary["parity"] = {
         "r_version": version,
         "fits": agreeing["fit"].nunique(),
@@ -53,8 +54,6 @@ def _note_what_is_left_out(clean: CleanTable, out: Results) -> None:
 
 
 def _note_reasons(table: pd.DataFrame, out: Results) -> None:
-    for reason in table.loc[table["verdict"] == NOT_COMPARED, "reason"]:
-        out.note("info", "parity", reason)
     if len(guided := table.loc[table["reason"] == FROM_OUR_STARTS, "fit"].unique()):
         out.note("info", "parity", f"For {quoted(guided, most=4)}, {FROM_OUR_STARTS}")
     for reason, fits in table[table["verdict"] == "R refuses"].groupby("reason", sort=False)["fit"]:

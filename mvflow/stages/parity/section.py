@@ -6,6 +6,7 @@ import pandas as pd
 
 from mvflow.report.parts import Table, numbers, text
 from mvflow.report.section import Section
+from mvflow.stages.parity.fits import NOT_COMPARED
 from mvflow.words import ABSENT, MINUS, Number
 
 
@@ -24,8 +25,11 @@ def section(differences: pd.DataFrame, r_version: str) -> Section:
         folded=True,
         bands=differences["fit"].tolist(),
     )
-    finding = f"R {r_version} agrees on all {agreeing:,} quantities that were compared."
-    return Section("Agreement with R", findings=[finding], parts=[table])
+    findings = [
+        f"R {r_version} agrees on all {agreeing:,} quantities that were compared.",
+        *differences.loc[differences["verdict"] == NOT_COMPARED, "reason"],
+    ]
+    return Section("Agreement with R", findings=findings, parts=[table])
 
 
 def _tiny(value: Number) -> str:
