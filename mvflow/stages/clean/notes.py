@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results
 from mvflow.tables.cleaning import Cleaned
-from mvflow.tables.columns import as_setting
 from mvflow.tables.compositions import Composition
 from mvflow.tables.gaps import NOTABLE_LOSS
 from mvflow.tables.raw import ROW_LABELS, UNNAMED
 from mvflow.tables.roles import EMPTY, ITEM, OVERRIDABLE, ROW_NAMES
-from mvflow.tables.unused import LeftOut
 
 
 def on_columns(cleaned: Cleaned, out: Results) -> None:
@@ -34,12 +32,7 @@ def on_columns(cleaned: Cleaned, out: Results) -> None:
         out.note("advice", "Columns", message)
 
 
-def on_categories(left_out: Sequence[LeftOut], codes: list[str], used: list[str], out: Results) -> None:
-    if predictors := [column.column for column in left_out if column.predicts]:
-        option = as_setting("categories", [*used, *predictors])
-        out.note(
-            "advice", "Categories", f"The groups differ in {quoted(predictors)}, which the rules can use: set {option}."
-        )
+def on_codes(codes: list[str], out: Results) -> None:
     if codes:
         out.note(
             "info",

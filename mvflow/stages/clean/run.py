@@ -11,6 +11,7 @@ import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.stages.clean import notes
+from mvflow.stages.clean.section import section
 from mvflow.stages.results import Results
 from mvflow.tables.cleaning import Cleaned, clean
 from mvflow.tables.compositions import find_compositions
@@ -18,7 +19,7 @@ from mvflow.tables.gaps import NOTABLE_LOSS
 from mvflow.tables.raw import ReadOptions
 from mvflow.tables.read import read_samples, read_table
 from mvflow.tables.samples import join_samples
-from mvflow.tables.store import TABLE_FILE, CleanTable, Rows, save_clean
+from mvflow.tables.store import TABLE_FILE, Rows, save_clean
 from mvflow.tables.unused import left_out_categories, small_codes
 
 
@@ -33,13 +34,16 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         raise InputError(" ".join([str(error), *raw.notes[:2]])) from None
     table = cleaned.table
     save_clean(table, out.path(TABLE_FILE))
-    out.table("columns", _columns(cleaned))
-    _record_rows(cleaned, out)
+    tables = _tables(cleaned)
+    for name, content in tables.items():
+        out.table(name, content)
 
     left_out = left_out_categories(raw, cleaned, settings.get("label_case"))
     codes = small_codes(cleaned)
     compositions = find_compositions(table.values[[name for name in table.variables if name not in table.transforms]])
+    out.summary["rows"] = _count_rows(cleaned)
     out.summary["variables"] = table.variables
+    out.summary["groups"] = tables["groups"]["used"].loc[lambda used: used > 0].to_dict() if "groups" in tables else {}
     out.summary["categories"] = {"used": table.categories, "left_out": list(map(asdict, left_out)), "codes": codes}
     out.details |= {
         "input": _fingerprint(inputs["data"]),
@@ -53,10 +57,11 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for message in raw.notes:
         out.note("info", "Reading", message)
     notes.on_columns(cleaned, out)
-    notes.on_categories(left_out, codes, table.categories, out)
+    notes.on_codes(codes, out)
     notes.on_compositions(compositions, out)
     notes.on_rows(cleaned, out)
     notes.on_repeats(cleaned, out)
+    out.section = section(cleaned, out.summary, tables)
 
 
 def _fingerprint(path: Path) -> dict[str, str]:
@@ -72,35 +77,38 @@ def _columns(cleaned: Cleaned) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["column", "role", "reason", "transform", "gaps"])
 
 
-def _record_rows(cleaned: Cleaned, out: Results) -> None:
-    """The rows are counted as the rules see them. A stage with fewer variables may use some of those dropped."""
-    table, gaps = cleaned.table, cleaned.gaps
-    used = table.for_rules()
-    out.table("dropped", pd.DataFrame({"reason": gaps.reasons()}, cleaned.index[gaps.incomplete], dtype=str))
-    rows = out.summary["rows"] = {
+def _tables(cleaned: Cleaned) -> dict[str, pd.DataFrame]:
+    gaps, values = cleaned.gaps, cleaned.table.values
+    tables = {
+        "columns": _columns(cleaned),
+        "dropped": pd.DataFrame({"reason": gaps.reasons()}, cleaned.index[gaps.incomplete], dtype=str),
+    }
+    if cleaned.groups is not None:
+        read, dropped = cleaned.groups.value_counts(), cleaned.groups[gaps.incomplete].value_counts()
+        tables["groups"] = pd.DataFrame({"read": read, "dropped": dropped, "used": read - dropped}).rename_axis("group")
+    if cleaned.table.impute:
+        rows, columns = np.nonzero(values.isna().to_numpy())
+        tables["imputed"] = pd.DataFrame({"column": values.columns[columns]}, values.index[rows])
+    return tables
+
+
+def _count_rows(cleaned: Cleaned) -> dict[str, Any]:
+    """The rows as the rules see them. A stage with fewer variables may use some of those dropped."""
+    gaps, used = cleaned.gaps, cleaned.table.for_rules()
+    rows: dict[str, Any] = {
         "read": len(cleaned.index),
         "used": len(used.x),
         "dropped": len(gaps.pattern),
         "unlabelled": len(used.unlabelled),
         "duplicates": _count_duplicates(used),
     }
-    if gaps.loss > NOTABLE_LOSS and (restore := gaps.costliest())[1]:
-        out.summary["rows"]["restore"] = {"exclude": restore[0], "rows": restore[1]}
-    if table.impute:
-        cells = _gap_cells(table)
-        out.table("imputed", cells)
-        rows |= {"incomplete": int(used.x.isna().any(axis=1).sum()), "imputed_cells": len(cells)}
-    out.summary["groups"] = {}
-    if cleaned.groups is not None:
-        read, dropped = cleaned.groups.value_counts(), cleaned.groups[gaps.incomplete].value_counts()
-        counts = pd.DataFrame({"read": read, "dropped": dropped, "used": read - dropped}).rename_axis("group")
-        out.table("groups", counts)
-        out.summary["groups"] = counts.loc[counts["used"] > 0, "used"].to_dict()
-
-
-def _gap_cells(table: CleanTable) -> pd.DataFrame:
-    rows, columns = np.nonzero(table.values.isna().to_numpy())
-    return pd.DataFrame({"column": table.values.columns[columns]}, table.values.index[rows])
+    columns, restored = gaps.costliest()
+    if gaps.loss > NOTABLE_LOSS and restored:
+        rows["restore"] = {"exclude": columns, "rows": restored}
+    if cleaned.table.impute:
+        by_row = used.x.isna().sum(axis=1)
+        rows |= {"incomplete": int(np.count_nonzero(by_row)), "imputed_cells": int(by_row.sum())}
+    return rows
 
 
 def _count_duplicates(rows: Rows) -> int:

@@ -8,6 +8,7 @@ import pandas as pd
 from mvflow.phrases import counted, listed
 from mvflow.report.parts import Paragraph, Part, Table, numbers, text
 from mvflow.report.section import Section
+from mvflow.tables.cleaning import Cleaned
 from mvflow.tables.columns import as_setting
 from mvflow.tables.store import CleanTable
 from mvflow.words import capital, clip, names, whole
@@ -24,13 +25,13 @@ TRANSFORMS = {
 Summary = Mapping[str, Any]
 
 
-def section(clean: CleanTable, summary: Summary, tables: Mapping[str, pd.DataFrame]) -> Section:
+def section(cleaned: Cleaned, summary: Summary, tables: Mapping[str, pd.DataFrame]) -> Section:
     """`tables` are the stage's own, by name."""
     return Section(
         "Data",
         findings=list(_findings(summary)),
-        parts=list(_parts(clean, tables)),
-        methods=list(_methods(clean, summary)),
+        parts=list(_parts(cleaned.table, tables)),
+        methods=list(_methods(cleaned, summary)),
     )
 
 
@@ -55,7 +56,7 @@ def _findings(summary: Summary) -> Iterator[str]:
         sentences.append(f"For the rules, {cells} in {incomplete} had to be imputed.")
     yield " ".join(sentences)
     if left_out := [column["column"] for column in categories["left_out"]]:
-        sentence = f"Left out as text: {names(left_out, 6)}."
+        sentence = f"Categories left out: {names(left_out, 6)}."
         if predictors := [column["column"] for column in categories["left_out"] if column["predicts"]]:
             option = as_setting("categories", [*categories["used"], *predictors])
             sentence += f" The groups differ in {names(predictors, 6)}, which the rules can use: set {option}."
@@ -95,16 +96,23 @@ def _parts(clean: CleanTable, tables: Mapping[str, pd.DataFrame]) -> Iterator[Pa
     yield Paragraph("The cleaned table:", ["table.parquet"], folded=True)
 
 
-def _methods(clean: CleanTable, summary: Summary) -> Iterator[str]:
+def _methods(cleaned: Cleaned, summary: Summary) -> Iterator[str]:
+    clean, categories = cleaned.table, summary["categories"]
     rows, groups = summary["rows"], summary["groups"]
     grouping = f" in {counted(len(groups), 'group')} defined by {clip(clean.source.group or '')}" if groups else ""
     yield f"We analysed {listed(_shape(summary))} on {rows['used']:,} cases{grouping}."
     reasons = {"dropped": "with missing values", "unlabelled": "with no group"}
     if left := [f"{counted(rows[key], 'case')} {reason}" for key, reason in reasons.items() if rows[key]]:
         yield f"This excludes {listed(left)}."
+    if left_out := [column["column"] for column in categories["left_out"]]:
+        yield f"We did not use the categorical {'column' if len(left_out) == 1 else 'columns'} {names(left_out)}."
+    if categories["codes"]:
+        yield f"The whole-number values of {names(categories['codes'])} were treated as numbers."
     for how in dict.fromkeys(clean.transforms.values()):
         columns = [column for column, transform in clean.transforms.items() if transform == how]
         yield f"We took {TRANSFORMS[how]} of {names(columns)}."
     if clean.all_blocks is not None:
         block = clip(str(clean.all_blocks.name))
+        if cleaned.repeats and cleaned.repeats.are_stems:
+            block = f"stem of {block}, such as {clip(cleaned.repeats.example)},"
         yield f"Whenever cases were left out for validation, those with the same {block} were left out together."

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from mvflow.report.section import Section
 from mvflow.stages.clean import run as clean
 from mvflow.stages.results import Results, read_record
 from mvflow.tables.store import CleanTable, load_clean
@@ -17,6 +18,7 @@ class Run:
     summary: dict
     details: dict
     notes: str
+    section: Section
 
     def csv(self, name):
         return pd.read_csv(self.folder / f"{name}.csv", dtype=str, keep_default_na=False)
@@ -53,7 +55,7 @@ def run(tmp_path, saved):
         out.close()
         record = read_record(out.folder)
         notes = "\n".join(note["message"] for note in record["notes"])
-        return Run(out.folder, load_clean(out.folder), record["summary"], record["details"], notes)
+        return Run(out.folder, load_clean(out.folder), record["summary"], record["details"], notes, out.section)
 
     return run
 

@@ -54,10 +54,10 @@ def test_the_categories_offered_can_be_used(run):
     frame = pd.DataFrame(dict(zip(["first", "no", "a, b", "rare", "mixed"], noisy, strict=True)))
     frame.loc[100:, "rare"], frame.loc[0, "mixed"] = None, "U"
     frame = frame.assign(x=random.normal(size=300), g=g)
-    [setting] = offered(run(frame, group="g", categories=["first"]).notes)
+    [setting] = offered(run(frame, group="g", categories=["first"]).section.findings[-1])
     result = run(frame, group="g", **setting)
     assert result.table.categories == ["first", "no", "a, b"]
-    assert not offered(result.notes)
+    assert not offered(result.section.findings[-1])
 
 
 @pytest.mark.parametrize("code", [-200, -99.9, 8888, 500])

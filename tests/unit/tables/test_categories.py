@@ -40,6 +40,7 @@ def test_none_is_used_unasked_but_each_is_tested(run, people):
     result = run(people, group="lived")
     found = result.summary["categories"]
     assert (found["used"], found["codes"]) == ([], ["deck"])
+    assert "did not use the categorical columns sex, port and fate" in " ".join(result.section.methods)
     left_out = pd.DataFrame(found["left_out"]).set_index("column")
     assert left_out["predicts"].to_dict() == {"sex": True, "port": False, "fate": False}
     assert left_out["copies_group"].to_dict() == {"sex": False, "port": False, "fate": True}
