@@ -240,6 +240,14 @@ properties:
               uniqueItems: true
               items: *column
 
+        compare:
+          description: "Whether the groups differ: MANOVA, Box's M and each variable's F. Needs `group`."
+          type: object
+          default: {}
+          additionalProperties: false
+          properties:
+            enabled: *enabled
+
         discriminant:
           description: Classification rules and their error rates. Needs `group`.
           type: object
@@ -250,8 +258,8 @@ properties:
             rules:
               description: >-
                 The rules to fit, each a name or a name with parameters, as in `{name: robust_lda, estimator: mcd}`.
-                Null takes `lda`, `qda`, `robust_lda`, `robust_qda`, `distance`
-                and, for two groups, `logistic`.
+                Null takes `robust_rda`, `lda`, `qda`, `robust_lda`, `robust_qda`, `distance` and, for two groups,
+                `logistic`, less those that the table's shape rules out. The findings quote the first.
               type: [array, "null"]
               default: null
               minItems: 1
@@ -332,7 +340,7 @@ properties:
           properties:
             enabled: *enabled
             rules:
-              description: The rules to select variables for.
+              description: The rules to select variables for. The findings quote the first search.
               type: array
               default: [lda, qda]
               minItems: 1
