@@ -23,6 +23,8 @@ class Rivals:
         self.squares = column_squares(self.centers)
         self.apart = self.squares[:, None] + self.squares - 2 * self.centers.T @ self.centers
         self.offsets = moves.offsets[:, 0] / (moves.df[0] - 1)
+        # Takes a whitened row, followed by its squared length and a 1, to its costs before the move.
+        self.to_costs = np.vstack([-2 * self.centers, np.ones(len(means)), self.squares + self.offsets])
 
     @staticmethod
     def serves(moves: Moves) -> bool:
@@ -39,9 +41,8 @@ class Rivals:
         left = remainder(own, counts)
         bar = left_out_own(own, left, counts) + self.offsets[groups]  # a rival wins with a cost below this
 
-        along, rows = whitened.T @ self.centers, np.arange(len(groups))
-        toward = along[rows, groups][:, None] - along
-        costs = (self.apart + self.offsets)[groups] + 2 * toward + before[:, None]  # before the move
+        positions, rows = whitened + self.centers.take(groups, axis=1), np.arange(len(groups))
+        costs = np.vstack([positions, column_squares(positions), np.ones(len(rows))]).T @ self.to_costs
         costs[rows, groups] = np.inf
         places = residuals + self.shifts.take(groups, axis=1)
         nearest = costs.argmin(axis=1)
@@ -53,9 +54,9 @@ class Rivals:
         c, i, rival = self._threats(~wrong & (least < bar), costs, places, bar)
         j = groups[i]
         gap = self.shifts[c, j] - self.shifts[c, rival]
-        leaning = toward[i, rival] + step.sign * residuals[c, i] * gap
-        apart = self.apart[j, rival] + step.sign * gap**2 + self.offsets[rival]
-        wins = left_out_pooled(own[c, i], left[c, i], leaning, apart, counts[i]) < bar[c, i]
+        apart = self.apart[j, rival] + self.offsets[rival]
+        toward = (costs[i, rival] - before[i] - apart) / 2 + step.sign * residuals[c, i] * gap
+        wins = left_out_pooled(own[c, i], left[c, i], toward, apart + step.sign * gap**2, counts[i]) < bar[c, i]
         wrong[c[wins], i[wins]] = True
         too_far = self.moves.df[0] * np.maximum(before, self.squares.max()) > SAFE_DISTANCE
         return Verdicts(wrong, too_far | (left < SAFE_REMAINDER))

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from mvflow.stats.core.distributions import f_tail
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.selection.design import Design, moved
 from mvflow.stats.selection.gaussian import Counts, GaussianCounter
@@ -59,15 +60,16 @@ class Scorer:
         return wilks
 
     def partial_f(self, subset: np.ndarray, candidates: np.ndarray, adding: bool, log_wilks: np.ndarray) -> PartialF:
-        """The test of each move, given the log Λ after it.
-
-        For several columns this is Rao's F, which is exact with at most two of them or at most three groups.
-        """
+        """The test of each move, given the log Λ after it."""
         before, after = len(self.design.columns(subset)), self.design.sizes_after(subset, candidates, adding)
-        changed, k = np.abs(after - before), len(self.sample.groups)
-        m, q, df = np.maximum(changed, 1), k - 1, len(self.sample.rows) - k - np.minimum(before, after)
-        root = np.sqrt(np.where(m * q > 2, ((m * q) ** 2 - 4) / np.maximum(m**2 + q**2 - 5, 1), 1))
-        df1, df2 = m * q, (df - (m - q + 1) / 2) * root - (m * q - 2) / 2
-        change = np.where(changed > 0, np.abs(log_wilks - self.log_wilks(subset)), 0)
-        f = np.expm1(np.minimum(change / root, 600)) * df2 / df1
-        return PartialF(f, f_tail(f, df1, df2))
+        return raos_f(self.sample, log_wilks - self.log_wilks(subset), before, after)
+
+
+def raos_f(sample: Sample, change: np.ndarray | float, before: int, after: np.ndarray | int) -> PartialF:
+    """For a change in log Λ between two numbers of columns. It is exact for up to two columns, or three groups."""
+    k, changed = len(sample.groups), np.abs(after - before)
+    m, q, df = np.maximum(changed, 1), k - 1, len(sample.rows) - k - np.minimum(before, after)
+    root = np.sqrt(np.where(m * q > 2, ((m * q) ** 2 - 4) / np.maximum(m**2 + q**2 - 5, 1), 1))
+    df1, df2 = m * q, (df - (m - q + 1) / 2) * root - (m * q - 2) / 2
+    f = np.where(changed > 0, np.expm1(np.minimum(np.abs(change) / root, 600)) * df2 / df1, 0)
+    return PartialF(f, f_tail(f, df1, df2))

@@ -10,13 +10,14 @@ import numpy as np
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
+from mvflow.stats.selection.defaults import WHOLE_PATHS_UP_TO
 from mvflow.stats.selection.design import Design, moved
 from mvflow.stats.selection.gaussian import INELIGIBLE
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.scorer import Scorer
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
-PATIENCE = 10  # a path has stopped improving when this many steps together gain no more than a standard error
+PATIENCE = 20  # a path has stopped improving when this many steps bring no better subset
 SAME_RATE = 1e-12
 SAME_LOG_WILKS = 1e-9
 SAME_P_VALUE = 1e-6  # relative
@@ -68,7 +69,7 @@ class Search:
             path.append(visit)
             yield visit
             if plan.ends_when_flat and len(path) < plan.most_visits(self.sample) and self._is_flat(path):
-                self.ended_early = f"its last {PATIENCE} steps together gained no more than one standard error"
+                self.ended_early = f"its last {PATIENCE} steps brought no improvement"
                 return
         if len(self.ineligible) == len(names) and not len(visit.subset):
             self.scorer(start).errors(np.array([0]))
@@ -103,10 +104,10 @@ class Search:
         return None
 
     def _is_flat(self, path: list[Visit]) -> bool:
-        if len(path) <= PATIENCE:
+        if len(path[-1].subset) < WHOLE_PATHS_UP_TO:
             return False
         rates = self.criterion(np.array([visit.errors for visit in path]))
-        return rates[:-PATIENCE].min() - rates.min() <= self.std_error(path[rates.argmin()].errors) + SAME_RATE
+        return len(path) > PATIENCE and rates[:-PATIENCE].min() <= rates.min() + SAME_RATE
 
     def _recounted(self, visit: Visit) -> Visit:
         """The move was chosen with the gaps filled from the subset before it. Now they are filled from its own."""

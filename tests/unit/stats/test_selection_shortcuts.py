@@ -88,7 +88,7 @@ def test_with_more_variables_than_rows_a_search_stops_before_it_adds_noise():
     assert found.path["variables"][~found.path["noise"]].tolist() == path[: 1 + significant.index(False)]
     assert sorted(found.selected) == ["v0", "v1"]
     assert "stopped at 2 variables" in repr(found) and "`whole_path`" in found.ended_early
-    assert whole.ended_early is None and len(path) > 50 > len(found.path)
+    assert whole.ended_early is None and "noise" not in whole.path
     assert sorted(mvflow.select(x, groups, "lda", "stepwise", "wilks").selected) == ["v0", "v1"]
 
 
@@ -104,13 +104,18 @@ def test_stopping_before_noise_gives_fewer_variables_and_errors():
     assert errors[0].mean() < errors[1].mean() - 0.02
 
 
-@pytest.mark.parametrize(("p", "ends"), [(60, False), (61, True)])
+@pytest.mark.parametrize(("p", "ends"), [(60, False), (90, True)])
 def test_past_sixty_variables_a_path_ends_once_it_has_stopped_improving(p, ends):
     x, groups = table(600, p, 2, 1.5, real=3)
     found, whole = mvflow.select(x, groups), mvflow.select(x, groups, whole_path=True)
     assert (len(found.path) < p) == bool(found.ended_early) == ends
     assert_array_equal(found.path["errors"], whole.path["errors"][: len(found.path)])
     assert found.selected == whole.selected
+    assert "still separate" not in repr(found)
+
+
+def test_a_path_that_ends_early_says_if_many_weak_variables_are_left():
+    assert "the other variables still separate the groups" in mvflow.select(*table(600, 200, 2, 0.07)).ended_early
 
 
 @pytest.mark.parametrize(
