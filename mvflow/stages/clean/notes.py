@@ -1,10 +1,12 @@
 """What the clean stage tells the user. Each setting that a note offers works if it is copied as it stands."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results
 from mvflow.tables.cleaning import Cleaned
+from mvflow.tables.columns import as_setting
 from mvflow.tables.compositions import Composition
 from mvflow.tables.gaps import NOTABLE_LOSS
 from mvflow.tables.raw import ROW_LABELS, UNNAMED
@@ -32,8 +34,19 @@ def on_columns(cleaned: Cleaned, out: Results) -> None:
         out.note("advice", "Columns", message)
 
 
-def on_codes(codes: list[str], out: Results) -> None:
-    if codes:
+def category_advice(categories: Mapping[str, Any]) -> str:
+    """The setting that adds the categories that predict the group, or nothing. `categories` is the summary's."""
+    predictors = [column["column"] for column in categories["left_out"] if column["predicts"]]
+    if not predictors:
+        return ""
+    option = as_setting("categories", [*categories["used"], *predictors])
+    return f"The groups differ in {quoted(predictors)}, which the rules can use: set {option}."
+
+
+def on_categories(categories: Mapping[str, Any], out: Results) -> None:
+    if advice := category_advice(categories):
+        out.note("info", "Unused categories", advice)
+    if codes := categories["codes"]:
         out.note(
             "info",
             "Categories",

@@ -57,7 +57,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for message in raw.notes:
         out.note("info", "Reading", message)
     notes.on_columns(cleaned, out)
-    notes.on_codes(codes, out)
+    notes.on_categories(out.summary["categories"], out)
     notes.on_compositions(compositions, out)
     notes.on_rows(cleaned, out)
     notes.on_repeats(cleaned, out)

@@ -8,8 +8,9 @@ import pandas as pd
 from mvflow.phrases import counted, listed
 from mvflow.report.parts import Paragraph, Part, Table, numbers, text
 from mvflow.report.section import Section
+from mvflow.stages.clean.notes import category_advice
 from mvflow.tables.cleaning import Cleaned
-from mvflow.tables.columns import as_setting
+from mvflow.tables.gaps import NOTABLE_LOSS
 from mvflow.tables.store import CleanTable
 from mvflow.words import capital, clip, names, whole
 
@@ -29,7 +30,7 @@ def section(cleaned: Cleaned, summary: Summary, tables: Mapping[str, pd.DataFram
     """`tables` are the stage's own, by name."""
     return Section(
         "Data",
-        findings=list(_findings(summary)),
+        findings=list(_findings(cleaned, summary)),
         parts=list(_parts(cleaned.table, tables)),
         methods=list(_methods(cleaned, summary)),
     )
@@ -42,25 +43,21 @@ def _shape(summary: Summary) -> list[str]:
     return shape
 
 
-def _findings(summary: Summary) -> Iterator[str]:
+def _findings(cleaned: Cleaned, summary: Summary) -> Iterator[str]:
     rows, groups, categories = summary["rows"], summary["groups"], summary["categories"]
     used = f"All {rows['read']:,}" if rows["used"] == rows["read"] else f"{rows['used']:,} of {rows['read']:,}"
     shape = [*_shape(summary), counted(len(groups), "group")] if groups else _shape(summary)
     fates = {"dropped": "dropped as incomplete", "unlabelled": "without a group"}
     others = [f"{rows[key]:,} {'was' if rows[key] == 1 else 'were'} {fate}" for key, fate in fates.items() if rows[key]]
     sentences = [f"{used} rows were used, with {listed(shape)}{'; ' if others else ''}{listed(others)}."]
-    if restore := rows.get("restore"):
-        sentences.append(f"Excluding {names(restore['exclude'])} would restore {counted(restore['rows'], 'row')}.")
+    if cleaned.gaps.loss > NOTABLE_LOSS:
+        sentences.append(cleaned.gaps.advice())
     if rows.get("imputed_cells") and groups:
         cells, incomplete = counted(rows["imputed_cells"], "cell"), counted(rows["incomplete"], "row")
         sentences.append(f"For the rules, {cells} in {incomplete} had to be imputed.")
     yield " ".join(sentences)
     if left_out := [column["column"] for column in categories["left_out"]]:
-        sentence = f"Categories left out: {names(left_out, 6)}."
-        if predictors := [column["column"] for column in categories["left_out"] if column["predicts"]]:
-            option = as_setting("categories", [*categories["used"], *predictors])
-            sentence += f" The groups differ in {names(predictors, 6)}, which the rules can use: set {option}."
-        yield sentence
+        yield f"Categories left out: {names(left_out, 6)}. {category_advice(categories)}".rstrip()
 
 
 def _parts(clean: CleanTable, tables: Mapping[str, pd.DataFrame]) -> Iterator[Part]:
