@@ -108,7 +108,7 @@ class PCA(Result):
         eigenvalues = self._sdev**2
         if not self.scaled:  # whether variables are correlated does not depend on their units
             eigenvalues = np.linalg.svd(self.correlations.to_numpy(), compute_uv=False) ** 2
-        return parallel_analysis(eigenvalues, self.rows, int(np.sum(~self._is_constant)))
+        return parallel_analysis(eigenvalues, self.rows, int(np.sum(~self._is_constant)), self.rows / len(self.support))
 
     @property
     def parallel(self) -> int:

@@ -17,9 +17,10 @@ from mvflow.stats.canonical.wilks import sequential_tests
 from mvflow.stats.core.blocks import one_blas_thread
 from mvflow.stats.core.cells import cell_means
 from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.base import Estimator
 
-ENOUGH_EXCEEDANCES = 10  # once this many permutations match the data, the p-value is plainly not small
+ENOUGH_EXCEEDANCES = 20  # once this many permutations match the data, the p-value is plainly not small
 PERMUTED_ROWS = 2000
 PERMUTED_ROWS_PER_VARIABLE = 20  # the fewest that a group is thinned to
 
@@ -56,7 +57,7 @@ def relation_test(sample: Sample, kept: Sample, split: int, estimator: Estimator
     if not estimator.robust:
         tests = sequential_tests(1 - correlations**2, split, len(sample.table.names) - split, _df(sample))
         return RelationTest(float(tests["p_value"].iloc[0]), first, 0, f"Wilks' test{scope}")
-    p_value, permutations = _permute(sample, split, estimator, first, np.random.default_rng(seed))
+    p_value, permutations = _permute(sample, split, estimator, _evidence(first, kept), np.random.default_rng(seed))
     description = f"a sequential permutation test {cite(BESAG_1991)} that refits the estimator{scope}"
     return RelationTest(p_value, first, permutations, description) if permutations else None
 
@@ -73,26 +74,31 @@ def _df(sample: Sample) -> int:
     return int(sample.counts.sum() - np.count_nonzero(sample.counts))
 
 
+def _evidence(correlation: float, kept: Sample) -> float:
+    """Bartlett's statistic for one correlation. The same correlation means less on a smaller support."""
+    rows = _df(kept) - (len(kept.table.names) + 1) / 2
+    return -rows * math.log(max(1 - correlation**2, 1e-300))
+
+
 def _permute(
     sample: Sample, split: int, estimator: Estimator, observed: float, random: np.random.Generator
 ) -> tuple[float, int]:
     """The p-value, and how many permutations it rests on.
 
-    With no relation, df × r² has nearly one distribution for any large number of rows. So on a tall table the
+    With no relation, the evidence has nearly one distribution for any large number of rows. So on a tall table the
     permutations take only some rows, while the observed value, and so the test's power, comes from all.
     """
     thinned = _thinned(sample, random)
-    target = observed**2 * _df(sample) / _df(thinned) * (1 - 1e-9)
     exceedances = done = 0
     for _ in tracked(range(_most_permutations(thinned)), "permutation test"):
         try:
-            correlations = within_correlations(estimator.support(_shuffled(thinned, split, random)), split)
-        except UnavailableError:
-            correlations = None
-        if correlations is None:  # the data have a fit, so they are compared with the permutations that have one
+            kept = estimator.support(_shuffled(thinned, split, random))
+        except UnavailableError:  # the data have a fit, so they are compared with the permutations that have one
+            continue
+        if (correlations := within_correlations(kept, split)) is None:
             continue
         done += 1
-        exceedances += int(correlations[0] ** 2 >= target)
+        exceedances += int(_evidence(correlations[0], kept) * TIE >= observed)
         if exceedances == ENOUGH_EXCEEDANCES:
             return exceedances / done, done
     return (exceedances + 1) / (done + 1), done

@@ -22,9 +22,14 @@ HORN_1965 = Citation(
 )
 
 
-def parallel_analysis(eigenvalues: np.ndarray, rows: int, variables: int) -> pd.DataFrame:
-    """Each eigenvalue that can be positive, with its threshold."""
-    thresholds = _thresholds(rows - 1, variables)
+def parallel_analysis(eigenvalues: np.ndarray, rows: int, variables: int, kept_share: float) -> pd.DataFrame:
+    """Each eigenvalue that can be positive, with its threshold.
+
+    The `rows` are `kept_share` of all. A robust fit chose them to suit its own chance shape, so their correlations
+    vary as those of fewer rows would.
+    """
+    df = rows - 1
+    thresholds = _thresholds(max(round(df * max(kept_share**2, 0.5)), min(df, variables)), variables)
     table = {"eigenvalue": eigenvalues[: len(thresholds)], "threshold": thresholds}
     return pd.DataFrame(table, axis_names("PC", len(thresholds)))
 
