@@ -232,10 +232,6 @@ def cca(
     -------
     CCA
 
-    References
-    ----------
-    Besag and Clifford (1991), Biometrika 78, 301–304.
-
     Examples
     --------
     >>> import mvflow

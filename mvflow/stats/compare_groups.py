@@ -106,7 +106,6 @@ def compare_groups(x: Data, groups: Labels, *, blocks: Labels | None = None) -> 
 
     References
     ----------
-    Box (1949), Biometrika 36, 317–346.
     Holm (1979), Scandinavian Journal of Statistics 6, 65–70.
 
     Examples

@@ -182,13 +182,34 @@ class PCA(Result):
         return is_noise(self._sd, self._mean)
 
     def components_for(self, threshold: float = 0.9) -> int:
-        """The fewest components that explain more than this share of the variance; for 1, all of it."""
+        """Count the components that explain a share of the variance.
+
+        Parameters
+        ----------
+        threshold : float, default 0.9
+
+        Returns
+        -------
+        int
+            The fewest that explain more than this share; for 1, all of it.
+        """
         if threshold != 1:
             check_share(threshold=threshold)
         return int(np.sum(self.importance.to_numpy()[2] <= min(threshold, 1 - 1e-12))) + 1
 
     def agreement(self, other: "PCA") -> pd.DataFrame:
-        """Component by component, both eigenvalues and the absolute cosine between the two loadings."""
+        """Compare two fits, component by component.
+
+        Parameters
+        ----------
+        other : PCA
+            A fit to the same variables.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Both eigenvalues, and the absolute cosine between the two loadings.
+        """
         shared = self.sdev.index[: len(other.sdev)]
         cosine = (self.rotation[shared] * other.rotation[shared]).sum().abs().clip(upper=1)
         table = {
@@ -199,7 +220,16 @@ class PCA(Result):
         return pd.DataFrame(table)
 
     def transform(self, new: Data) -> pd.DataFrame:
-        """The scores of new rows."""
+        """Find the scores of new rows.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         axes = self._rotation / self._divisor[:, None]
         return _scores(new_rows(new, self.variables), self._mean, axes)
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.citations import Citation, cite
 from mvflow.errors import UnavailableError
 from mvflow.progress import tracked
 from mvflow.stats.canonical.correlations import within_correlations
@@ -23,11 +22,6 @@ from mvflow.stats.covariance.base import Estimator
 ENOUGH_EXCEEDANCES = 20  # once this many permutations match the data, the p-value is plainly not small
 PERMUTED_ROWS = 2000
 PERMUTED_ROWS_PER_VARIABLE = 20  # the fewest that a group is thinned to
-
-BESAG_1991 = Citation(
-    "Besag and Clifford, 1991",
-    "Besag, J. and Clifford, P. (1991). Sequential Monte Carlo p-values. Biometrika, 78, 301–304.",
-)
 
 
 class RelationTest(NamedTuple):
@@ -58,7 +52,7 @@ def relation_test(sample: Sample, kept: Sample, split: int, estimator: Estimator
         tests = sequential_tests(1 - correlations**2, split, len(sample.table.names) - split, _df(sample))
         return RelationTest(float(tests["p_value"].iloc[0]), first, 0, f"Wilks' test{scope}")
     p_value, permutations = _permute(sample, split, estimator, _evidence(first, kept), np.random.default_rng(seed))
-    description = f"a sequential permutation test {cite(BESAG_1991)} that refits the estimator{scope}"
+    description = f"a sequential permutation test that refits the estimator{scope}"
     return RelationTest(p_value, first, permutations, description) if permutations else None
 
 

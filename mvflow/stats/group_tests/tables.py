@@ -13,10 +13,6 @@ from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.stats.covariance.pooled import pooled
 from mvflow.stats.group_tests.effects import Effects
 
-BOX_1949 = Citation(
-    "Box, 1949",
-    "Box, G. E. P. (1949). A general distribution theory for a class of likelihood criteria. Biometrika, 36, 317–346.",
-)
 HOLM_1979 = Citation(
     "Holm, 1979",
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics, 6, "

@@ -70,7 +70,8 @@ class ErrorRate(Result):
 
     @cached_property
     def _area(self) -> Area | None:
-        return area_under_curves(self._allocation, self._sample)
+        is_textbook = self._tally.is_plain and len(self.groups) == 2
+        return area_under_curves(self._allocation, self._sample, np.ones(2) if is_textbook else self._tally.inflation)
 
     @property
     def groups(self) -> pd.Index:

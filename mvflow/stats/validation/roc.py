@@ -47,8 +47,8 @@ class _Contest(NamedTuple):
     others: np.ndarray  # each row's share of the others; 0 for the group's rows
 
 
-def area_under_curves(allocation: Allocation, sample: Sample) -> Area | None:
-    """The mean over the rounds. None if no round tests two groups."""
+def area_under_curves(allocation: Allocation, sample: Sample, inflation: np.ndarray) -> Area | None:
+    """The mean over the rounds, or None if none tests two groups. Each group's variance is taken `inflation` times."""
     areas: dict[int, list[float]] = {}
     influence = np.zeros(len(sample.codes))  # how far each row moves the area
     for contest in _contests(allocation, sample):
@@ -60,7 +60,7 @@ def area_under_curves(allocation: Allocation, sample: Sample) -> Area | None:
         return None
     by_group = {j: float(np.mean(values)) for j, values in sorted(areas.items())}
     value = float(np.mean(list(by_group.values())))
-    influence /= sum(map(len, areas.values()))
+    influence *= np.sqrt(inflation)[sample.codes] / sum(map(len, areas.values()))
     was_tested = (allocation.codes >= 0).any(axis=0)
     members = [tested for rows in sample.members if len(tested := rows[was_tested[rows]])]
     return Area(value, *_interval(value, influence, members, sample.blocks), by_group)

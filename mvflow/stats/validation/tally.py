@@ -51,6 +51,11 @@ class Tally:
             ]
         )
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether there is one round on independent rows. That gets the textbook's intervals."""
+        return self.sample.blocks is None and len(self.allocation.codes) == 1
+
     def per_round(self, total: np.ndarray) -> np.ndarray:
         rounds = len(self.allocation.codes)
         return total if rounds == 1 else total / rounds
@@ -60,11 +65,11 @@ class Tally:
         return weights if self.rows.all() else np.where(self.rows > 0, weights, 0) / weights[self.rows > 0].sum()
 
     def interval(self) -> tuple[float, float]:
-        """For the share of all rows that are wrong. One round on independent rows gets Wilson's as it stands."""
+        """For the share of all rows that are wrong."""
         rows = self.rows.sum()
-        if self.sample.blocks is not None or len(self.allocation.codes) > 1:
+        if not self.is_plain:
             rows = effective_rows(self._wrong, self._tests, self.sample.blocks, rows)
-            rows /= np.average(self._inflation, weights=self.rows)
+            rows /= np.average(self.inflation, weights=self.rows)
         low, high = wilson_interval(self.errors.sum() / self.rows.sum(), rows)
         return float(low), float(high)
 
@@ -72,8 +77,8 @@ class Tally:
         """For the groups' rates under weights that leave out untested groups."""
         tested = self.rows > 0
         variances = weights**2 / np.where(tested, self.rows, 1)
-        overall_rows = self._weighted_rows(weights) / np.average(self._inflation, weights=variances)
-        group_rows = self.effective_rows / self._inflation
+        overall_rows = self._weighted_rows(weights) / np.average(self.inflation, weights=variances)
+        group_rows = self.effective_rows / self.inflation
         return weighted_interval(self.rates[tested], weights[tested], group_rows[tested], overall_rows)
 
     @cached_property
@@ -95,7 +100,7 @@ class Tally:
         return effective_rows(scale * self._wrong, scale * self._tests, self.sample.blocks, rows)
 
     @cached_property
-    def _inflation(self) -> np.ndarray:
+    def inflation(self) -> np.ndarray:
         """For each group, how much more its rate varies than a binomial one.
 
         In cross-validation two rows sway each other's verdicts alike, which doubles the variance when the rule is all

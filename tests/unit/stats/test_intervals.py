@@ -162,7 +162,7 @@ def test_a_long_curve_is_thinned_and_keeps_its_area():
         assert len(curve) <= 502
         assert_array_equal(curve.iloc[[0, -1], 1:], [[0, 1, 0], [1, 0, 1]])
         area = np.trapezoid(curve["sensitivity"], curve["specificity"])
-        assert area == pytest.approx(found.auc_by_group[group], abs=1e-4)
+        assert area == pytest.approx(found.auc_by_group[group], abs=1 / 1000)  # 500 chords can cut off no more
 
 
 def test_an_error_above_chance_is_explained():

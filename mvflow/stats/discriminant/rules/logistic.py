@@ -102,12 +102,35 @@ class LogisticFit(FittedRule):
         return pd.DataFrame(limits, pd.Index(["(Intercept)", *self.columns], name="term"), ["low", "high", "p_value"])
 
     def esp(self, new: Data) -> pd.Series:
-        """The estimated sufficient predictor α + βᵀw: the log odds of group 1."""
+        """Find the estimated sufficient predictor, α + βᵀw.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+
+        Returns
+        -------
+        pandas.Series
+            Each row's log odds of the positive group.
+        """
         table = self.prepare(new)
         return pd.Series(per_row(self._esp, table.x), table.index, name="esp")
 
     def slices(self, x: Data, groups: Labels, count: int = 10) -> pd.DataFrame:
-        """The rows in slices of about equal size by ESP, with the observed and fitted shares of group 1."""
+        """Check the fit in slices of rows with similar log odds.
+
+        Parameters
+        ----------
+        x : data frame or 2-D array
+        groups : labels
+        count : int, default 10
+            How many slices, of about equal size.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each slice's rows, its range of log odds, and its observed and fitted shares of the positive group.
+        """
         esp = self.esp(x).to_numpy()
         check_whole(1, count=count)
         check_same_rows(x, groups, "groups")
