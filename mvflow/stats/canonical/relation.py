@@ -15,7 +15,7 @@ from mvflow.stats.canonical.correlations import within_correlations
 from mvflow.stats.canonical.wilks import sequential_tests
 from mvflow.stats.core.blocks import one_blas_thread
 from mvflow.stats.core.cells import cell_means
-from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.sample import Sample, group_rows
 from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.base import Estimator
 
@@ -61,11 +61,11 @@ def _one_row_per_block(sample: Sample) -> Sample:
     cells = cell_means(sample)
     _, first, sizes = np.unique(np.asarray(cells.blocks), return_index=True, return_counts=True)
     chosen = first + np.arange(len(first)) % sizes
-    return replace(cells, members=[rows[np.isin(rows, chosen)] for rows in cells.members], blocks=None)
+    return group_rows(cells.table.rows(chosen), cells.codes[chosen])
 
 
 def _df(sample: Sample) -> int:
-    return int(sample.counts.sum() - np.count_nonzero(sample.counts))
+    return int(sample.counts.sum()) - len(sample.groups)
 
 
 def _evidence(correlation: float, kept: Sample) -> float:

@@ -33,7 +33,7 @@ def effective_rows(hits: np.ndarray, trials: np.ndarray, blocks: np.ndarray | No
         return rows
     total = trials.sum()
     block_hits, block_trials = np.bincount(blocks, hits) / total, np.bincount(blocks, trials) / total
-    share, count = block_hits.sum(), np.count_nonzero(block_trials)
+    share, count = block_hits.sum(), int(np.count_nonzero(block_trials))
     fewest = min(1 / np.sum(block_trials**2), rows)
     rarer = min(share, 1 - share) * rows  # errors, or right answers if those are fewer
     if count < 2 or rarer < 1e-9:

@@ -61,7 +61,7 @@ def area_under_curves(allocation: Allocation, sample: Sample, inflation: np.ndar
     by_group = {j: float(np.mean(values)) for j, values in sorted(areas.items())}
     value = float(np.mean(list(by_group.values())))
     influence *= np.sqrt(inflation)[sample.codes] / sum(map(len, areas.values()))
-    was_tested = (allocation.codes >= 0).any(axis=0)
+    was_tested = allocation.codes.max(axis=0) >= 0
     members = [tested for rows in sample.members if len(tested := rows[was_tested[rows]])]
     return Area(value, *_interval(value, influence, members, sample.blocks), by_group)
 

@@ -129,9 +129,9 @@ class Tally:
 
     @cached_property
     def _tests(self) -> np.ndarray:
-        return self.per_round(np.sum(self.allocation.codes >= 0, axis=0, dtype=np.int32))
+        return self.per_round(np.sum(self.allocation.codes >= 0, axis=0))
 
     @cached_property
     def _wrong(self) -> np.ndarray:
         codes = self.allocation.codes
-        return self.per_round(np.sum((codes >= 0) & (codes != self.sample.codes), axis=0, dtype=np.int32))
+        return self.per_round(np.sum((codes >= 0) & (codes != self.sample.codes), axis=0))
