@@ -124,7 +124,9 @@ properties:
           default: null
           enum: [merge, keep, null]
         new_data:
-          description: A table of new rows for every fitted rule to classify. Columns are matched by name.
+          description: >-
+            A table of new rows for every fitted rule to classify. Without `group`, they are checked against the
+            monitoring model instead. Columns are matched by name.
           type: [string, "null"]
           default: null
           minLength: 1
@@ -193,6 +195,13 @@ properties:
               default: 0.1
               exclusiveMinimum: 0
               exclusiveMaximum: 1
+            variables:
+              description: Restricts the regions, and without `group` the monitoring model, to these variables.
+              type: [array, "null"]
+              default: null
+              minItems: 1
+              uniqueItems: true
+              items: *column
             ellipse:
               description: The two variables of the ellipse figure. Chosen for you if null.
               type: [array, "null"]

@@ -29,6 +29,7 @@ def read_new_rows(
     variables: Sequence[str],
     source: Source,
     *,
+    optional: Sequence[str] = (),
     say: Callable[[str], None] = log.warning,
     samples: str | Path | None = None,
     samples_reading: Mapping[str, Any] | None = None,
@@ -41,19 +42,24 @@ def read_new_rows(
 ) -> pd.DataFrame:
     """Every row's variables and categories, not transformed, with NaN for gaps.
 
-    `say` gets what was assumed: a skipped line has no class, so the user must hear of it. The `samples` sheet is
-    joined only if the table lacks a column. The layout is the training table's unless one is given.
+    The `optional` columns are read too, if there are any. `say` gets what was assumed: a skipped line has no class,
+    so the user must hear of it. The `samples` sheet is joined only if the table lacks a column. The layout is the
+    training table's unless one is given.
     """
     file = Path(path).name
     table = read_table(path, ReadOptions(sheet, header, separator, decimal, encoding, layout or source.layout))
     id_column = next(iter(table.columns)) if table.layout == "columns" else source.id
     id_column = id_column if id_column in table.columns else None
     try:
-        present = {name.casefold() for name in table.columns}
-        if samples is not None and any(name.casefold() not in present for name in variables):
+        if samples is not None and _absent(table, [*variables, *optional]):
             listed = read_table(samples, ReadOptions.of(samples_reading or {}))
-            id_column = join_samples(table, listed, id_column, name_spare=False)
-        columns = _columns(table, variables, source)
+            try:
+                id_column = join_samples(table, listed, id_column, name_spare=False)
+            except InputError:
+                if _absent(table, variables):  # otherwise the sheet need not know the new cases
+                    raise
+        absent = _absent(table, optional)
+        columns = _columns(table, [*variables, *(name for name in optional if name not in absent)], source)
     except InputError as error:
         need = f"The new rows in '{file}' need every variable of the rule. {error}"
         raise InputError(" ".join([need, *table.notes])) from None
@@ -73,6 +79,11 @@ def read_new_rows(
     for note in table.notes:
         say(f"{file}: {note}")
     return pd.DataFrame(values).set_axis(row_index(table, id_column))
+
+
+def _absent(table: RawTable, names: Sequence[str]) -> list[str]:
+    present = {name.casefold() for name in table.columns}
+    return [name for name in names if name.casefold() not in present]
 
 
 def _variable(reader: NumberReader, column: str, trained: str | None, file: str) -> np.ndarray:

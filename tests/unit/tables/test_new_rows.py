@@ -76,3 +76,13 @@ def test_the_group_is_no_id_and_codes_keep_to_their_column(run, saved, table):
     new = read_new_rows(saved("kind,Mass,ratio\nx,0,0\ny,5,0\n"), ["mass", "ratio"], source)
     assert new.index.name == "row"
     np.testing.assert_array_equal(new, [[np.nan, 0], [5, 0]])
+
+
+def test_an_optional_column_is_read_where_the_table_or_the_sheet_has_it(saved):
+    source, sheet = Source(categories={"g": ["1", "2"]}), saved("id,g\nu,2\nv,1\n", "sheet.csv")
+
+    def read(content):
+        return read_new_rows(saved(content), ["a"], source, optional=["g"], samples=sheet).to_dict("list")
+
+    assert read("a,G\n4,1.0\n5,2.0\n") == read("id,a\nv,4\nu,5\n") == {"a": [4, 5], "g": ["1", "2"]}
+    assert read("id,a\nx,4\ny,5\n") == {"a": [4, 5]}
