@@ -10,7 +10,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import numpy as np
 import pandas as pd
 
-MOST_LISTED = 10_000  # the numbers of a larger array are stored as bytes, in half the room and a tenth of the time
+MOST_LISTED = 400  # the numbers of a larger array are stored as bytes, in half the room and a tenth of the time
 
 
 def to_json(value: Any) -> Any:

@@ -13,6 +13,7 @@ from mvflow.stats.core.shape import Shape, principal_axes
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.stats.regions import left_out_squared
 
+LEAST_ROWS = 9  # fewer cannot say what is ordinary, though they can still show that a row is far away
 ROWS_PER_AXIS = 3  # a shrunk covariance matrix keeps one principal axis for so many rows
 FOLDS = 10
 MOST_LEFT_OUT_SINGLY = 40
@@ -59,7 +60,7 @@ class Fitted(NamedTuple):
 def fit_metric(sample: Sample, j: int) -> Fitted:
     """Group j's mean and covariance where they are well determined, and otherwise a shrunk covariance."""
     n, p = sample.counts[j], len(sample.table.names)
-    if n < 2 * (p + 1):
+    if n < max(2 * (p + 1), LEAST_ROWS):
         return _shrunk(sample, j)
     try:
         fit = CLASSICAL.fit(sample, j)
@@ -99,7 +100,7 @@ def _shrunk(sample: Sample, j: int) -> Fitted:
     others = np.delete(sums, j, axis=0).sum(axis=0), int(np.delete(sample.counts - 1, j).sum())
     metric = _shrunk_metric(x, *others)
     if len(x) == 1:
-        return Fitted(metric, np.zeros(1))
+        return Fitted(metric, np.empty(0))
     unseen = [_shrunk_metric(x[folds != fold], *others).squared(x[folds == fold]) for fold in range(folds.max() + 1)]
     return Fitted(metric, np.concatenate(unseen))
 

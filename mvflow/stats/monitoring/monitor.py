@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from mvflow.phrases import counted, quoted
-from mvflow.stats.core.blocks import one_blas_thread, per_row, take_rows
+from mvflow.stats.core.blocks import one_blas_thread, per_row
 from mvflow.stats.core.data import Table, check_share
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.covariance.screen.groups import kept
-from mvflow.stats.monitoring.metric import fit_metric
-from mvflow.stats.monitoring.region import OrdinaryRegion, ordinary_region
+from mvflow.stats.monitoring.region import OrdinaryRegion, ordinary_regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +76,7 @@ class Monitor:
 
 
 def fit_monitor(sample: Sample, alpha: float) -> Monitor | None:
-    """A region for each group, from the rows that the screen keeps. A table of categories alone has none."""
+    """The regions of the sample's measurements. A table of categories alone has none."""
     check_share(alpha=alpha)
     measured = sample.prepared().measurements()
     return measured.learned(("monitor", alpha), lambda: _fit(measured, alpha)) if len(measured.table.names) else None
@@ -86,9 +84,4 @@ def fit_monitor(sample: Sample, alpha: float) -> Monitor | None:
 
 @one_blas_thread()
 def _fit(sample: Sample, alpha: float) -> Monitor:
-    clean = kept(sample)
-    regions: list[OrdinaryRegion | None] = []
-    for j, rows in enumerate(sample.members):
-        flagged = take_rows(sample.table.x, rows[clean.codes[rows] < 0])
-        regions.append(ordinary_region(fit_metric(clean, j), flagged, alpha))
-    return Monitor(sample.table.names, sample.groups, alpha, regions)
+    return Monitor(sample.table.names, sample.groups, alpha, [*ordinary_regions(sample, alpha)])

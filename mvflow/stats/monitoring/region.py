@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from mvflow.stats.core.blocks import per_row
+from mvflow.stats.core.blocks import per_row, take_rows
 from mvflow.stats.core.distributions import chi2_quantile
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import TIE
-from mvflow.stats.monitoring.metric import Fitted, Metric
+from mvflow.stats.covariance.screen.groups import kept
+from mvflow.stats.monitoring.metric import LEAST_ROWS, Metric, fit_metric
 from mvflow.stats.regions import jackknife_rank
 
 TAIL_LENGTH = 6  # past the distances' ninth decile, in steps from their median to that decile
-LEAST_ROWS = 9  # fewer cannot say what is ordinary, though they can still show that a row is far away
 ROUGH_LEVEL = 0.999
 
 
@@ -33,28 +35,45 @@ class OrdinaryRegion:
         return distances <= self.cutoff * math.sqrt(TIE)
 
 
-def ordinary_region(fitted: Fitted, flagged: np.ndarray, alpha: float) -> OrdinaryRegion:
-    """The region of a fit to the rows that the screen kept. `flagged` are the group's other rows."""
-    metric, p = fitted.metric, len(fitted.metric.center)
-    squared = _with_tail(fitted.unseen, per_row(metric.squared, flagged))
+def ordinary_regions(sample: Sample, alpha: float) -> list[OrdinaryRegion]:
+    """A region for each group, from the rows that the screen keeps."""
+    clean, p = kept(sample), len(sample.table.names)
+    metrics, distances = [], []
+    for j, rows in enumerate(sample.members):
+        metric, unseen = fit_metric(clean, j)
+        flagged = take_rows(sample.table.x, rows[clean.codes[rows] < 0])
+        metrics.append(metric)
+        distances.append(_with_tail(unseen, per_row(metric.squared, flagged)) if len(unseen) else unseen)
+    # Small groups measure distance in pooled variances, so together they can set a cutoff that none could alone.
+    small = clean.counts < LEAST_ROWS
+    shared = np.concatenate([np.empty(0), *compress(distances, small)])
+    regions = []
+    for j, (metric, used) in enumerate(zip(metrics, clean.counts.tolist(), strict=True)):
+        squared = shared if small[j] else distances[j]
+        limit = _limit(squared, p, alpha)
+        rough = len(squared) < min(jackknife_rank(len(squared), alpha), LEAST_ROWS)
+        if rough:  # so few rows may be close by chance, so allow for the pooled variances
+            limit = max(limit, chi2_quantile(ROUGH_LEVEL, p) * (1 + 1 / used) / metric.ridge)
+        regions.append(OrdinaryRegion(metric, math.sqrt(limit), rough, used, int(sample.counts[j]) - used))
+    return regions
+
+
+def _limit(squared: np.ndarray, p: int, alpha: float) -> float:
+    """The squared cutoff, from the squared distances of left-out rows."""
     n = len(squared)
     rank = jackknife_rank(n, alpha)
     if rank <= n:
-        limit = np.partition(squared, rank - 1)[rank - 1]
-    else:  # the furthest row gives the level n / (n + 1), and the normal distribution the rest of the way
-        limit = squared.max() * chi2_quantile(1 - alpha, p) / chi2_quantile(n / (n + 1), p)
-    rough = n < min(rank, LEAST_ROWS)
-    if rough and metric.ridge:  # so few rows may be close by chance, so allow for the pooled variances
-        limit = max(limit, chi2_quantile(ROUGH_LEVEL, p) * (1 + 1 / n) / metric.ridge)
-    return OrdinaryRegion(metric, math.sqrt(limit), rough, len(fitted.unseen), len(flagged))
+        return np.partition(squared, rank - 1)[rank - 1]
+    # The furthest row gives the level n / (n + 1), and the normal distribution the rest of the way.
+    return squared.max() * chi2_quantile(1 - alpha, p) / chi2_quantile(n / (n + 1), p) if n else 0
 
 
-def _with_tail(kept: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+def _with_tail(unseen: np.ndarray, flagged: np.ndarray) -> np.ndarray:
     """The squared distances that set the cutoff.
 
     The screen also trims the end of a long tail, and new rows from there would be false alarms beyond α. So a flagged
     row that is not far out counts too, but only as far out as the furthest kept row, lest faults widen the region.
     """
-    middle, decile = np.sqrt(np.quantile(kept, [0.5, 0.9]))
+    middle, decile = np.sqrt(np.quantile(unseen, [0.5, 0.9]))
     tail = flagged[np.sqrt(flagged) <= decile + TAIL_LENGTH * (decile - middle)]
-    return np.concatenate([kept, np.minimum(tail, kept.max())])
+    return np.concatenate([unseen, np.minimum(tail, unseen.max())])

@@ -34,7 +34,7 @@ def unseen_costs(
     costs = np.empty((len(centers), len(codes), len(owns)))
     for j, count in enumerate(spread.counts):
         root = spread.roots[j] * whitener
-        directions, sizes = principal_axes(root if owns.any() else root[:1] * 0)
+        directions, sizes = principal_axes(root)
         gaps = centers - centers[j]
         scores, gap_scores = deviations @ directions, gaps @ directions
         squares = _with_rest(scores**2, lengths)

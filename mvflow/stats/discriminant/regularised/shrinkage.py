@@ -30,12 +30,14 @@ class Shrinkage(NamedTuple):
         return min(self.own / (1 - self.gamma), 1) if self.own else 0.0
 
 
-def candidates(a: float | None, gamma: float | None) -> list[Shrinkage]:
+def candidates(a: float | None, gamma: float | None, wide: bool) -> list[Shrinkage]:
     """What is left to choose from, given any of the two parameters."""
+    # Slight shrinkage serves near dependencies, and on a wide table those are chance.
+    diagonals = [diagonal for diagonal in DIAGONALS if diagonal >= 0.01 or not wide]
     if a is None and gamma is None:
-        return [Shrinkage(diagonal, own) for own in OWNS for diagonal in DIAGONALS]
+        return [Shrinkage(diagonal, own) for own in OWNS for diagonal in diagonals]
     return [
         Shrinkage.of(one_a, one_gamma)
         for one_a in (OWNS if a is None else [a])
-        for one_gamma in (DIAGONALS if gamma is None else [gamma])
+        for one_gamma in (diagonals if gamma is None else [gamma])
     ]

@@ -126,7 +126,7 @@ class RDA(Rule):
         if self.gamma == 0:
             self._check_invertible(used)
         spread = Spread.of(used)
-        shrinkage = tuned(used, spread, candidates(self.a, self.gamma))
+        shrinkage = tuned(used, spread, candidates(self.a, self.gamma, wide=len(setup.columns) >= spread.df))
         a = shrinkage.a if self.a is None else self.a
         gamma = shrinkage.gamma if self.gamma is None else self.gamma
         densities = Densities.of(spread, shrinkage)
