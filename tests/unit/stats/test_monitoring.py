@@ -166,9 +166,9 @@ def test_what_needs_groups_is_refused_without_them(option):
 def test_small_groups_set_their_cutoff_together(p):
     random, groups = np.random.default_rng(14), np.repeat(np.arange(8), [4, 5, 5, 6, 6, 7, 8, 8])
     false_alarms = []
-    for _ in range(20):
+    for _ in range(60):
         x, new = (correlated(random, len(groups), p) + 50 * groups[:, None] for _ in range(2))
-        model = mvflow.fit_model(x, groups, "rda")
+        model = mvflow.fit_model(x, groups, {"name": "rda", "a": 0, "gamma": 1})
         false_alarms += flags(model, new).tolist()
         assert flags(model, new + 60 * (np.arange(p) == 0)).tolist() == [True] * len(new)
-    assert 0.02 < np.mean(false_alarms) < 0.12  # a row is left out of a group that is small already
+    assert 0.05 < np.mean(false_alarms) < 0.12
