@@ -7,7 +7,7 @@ import numpy as np
 from mvflow.stats.core.blocks import column_squares, median
 from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.screen.apart import without_cluster
-from mvflow.stats.covariance.screen.gross import normal_mad
+from mvflow.stats.covariance.screen.ordered import NORMAL_QUARTILE
 
 LEAST_CORE = 4
 CONCENTRATION_STEPS = 3
@@ -105,6 +105,7 @@ def _cutoff(squared: np.ndarray, variables: int) -> float:
     """The cube root of a χ² is nearly normal. Its spread is measured, but never taken as less than the χ²'s own."""
     roots = np.cbrt(squared)
     middle = median(roots)
-    spread = max(normal_mad(roots, middle), middle * np.sqrt(2 / (9 * min(variables, MOST_DEGREES))))
+    measured = median(np.abs(roots - middle)) / NORMAL_QUARTILE
+    spread = max(measured, middle * np.sqrt(2 / (9 * min(variables, MOST_DEGREES))))
     cutoff = (middle + 3 * (1 + 2 / np.sqrt(len(roots))) * spread) ** 3
     return max(cutoff, LEAST_CUTOFF**2)

@@ -1,20 +1,19 @@
 """Gross values: those far beyond all the nearer values of their variable, in its own units."""
 
 from functools import lru_cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.stats.core.blocks import median
 from mvflow.stats.core.scatter import is_noise
-from mvflow.stats.covariance.screen.ordered import CORE_SHARE, Ordered
+from mvflow.stats.covariance.screen.ordered import CORE_SHARE, NORMAL_QUARTILE, Ordered
 
 TIED_CORE_SHARE = 0.85  # of all rows; faults can outnumber the other values of a tied variable
 LEAST_RATIO = 6.0
 CHANCE = 0.002  # that a normal row of a small group has a gross value
-CROWD_ROWS, CROWD_SHARE = 3, 0.05
-EXTREME_SKEWS, EXTREME_STRETCHES = (1.2, 2), (0, 4)  # past what a logarithm of the upper half mends
+BUNCH_ROWS, BUNCH_SHARE, BUNCH_WIDTH = 3, 0.05, 1.4
+SKEWS, STRETCHES = (0, 1, 2), (1, 2, 6)  # a limit on the long side is so many times further out
+ROW_SPREADS = 2.5
 
 
 class Limits(NamedTuple):
@@ -30,10 +29,8 @@ class Limits(NamedTuple):
         return np.maximum(deviations / self.above, deviations / -self.below)
 
     def allowing_for(self, skew: np.ndarray, excess: np.ndarray) -> "Limits":
-        """Further out on a variable's long side. A crowd out there is no thin tail, unless the skew is extreme."""
-        crowded = np.count_nonzero(excess > 1, axis=0) >= max(CROWD_ROWS, CROWD_SHARE * len(excess))
-        size = np.abs(skew)
-        stretch = 1 + np.where(crowded, 0, np.minimum(size, 1)) + np.interp(size, EXTREME_SKEWS, EXTREME_STRETCHES)
+        """Further out on a variable's long side, unless its far values are bunched together as no tail is."""
+        stretch = np.where(_is_bunched(excess), 1, np.interp(np.abs(skew), SKEWS, STRETCHES))
         below, above = np.where(skew < 0, stretch, 1), np.where(skew > 0, stretch, 1)
         return Limits(self.center, self.below * below, self.above * above)
 
@@ -78,13 +75,21 @@ def _ratios(n: int, p: int) -> np.ndarray:
 
 def _allowance(largest: np.ndarray, variables: int) -> float:
     """Among many long-tailed variables most rows have a far value, so a row's must be far among the rows' too."""
-    logs = np.log(np.maximum(largest, 1e-3))
-    middle = median(logs)
-    spread = min(normal_mad(logs, middle), 1)
-    usual = min(np.exp(middle + 3 * spread), np.sqrt(variables))
+    logs = np.sort(np.log(np.maximum(largest, 1e-3)))
+    middle, upper = np.interp([0.5, 0.75], np.linspace(0, 1, len(logs)), logs)
+    spread = (upper - middle) / NORMAL_QUARTILE
+    # Faults inflate that spread, so it and the allowance are capped.
+    usual = min(np.exp(middle + ROW_SPREADS * min(spread, 1)), np.sqrt(variables))
     return max(1, usual, 2 * np.exp(middle))  # the last keeps at least half the rows
 
 
-def normal_mad(values: np.ndarray, middle: float) -> float:
-    """The median absolute deviation, scaled to estimate a normal standard deviation."""
-    return median(np.abs(values - middle)) / NormalDist().inv_cdf(0.75)
+def _is_bunched(excess: np.ndarray) -> np.ndarray:
+    """Whether each variable has several gross values, most of them about equally far out."""
+    counts = np.count_nonzero(excess > 1, axis=0)
+    bunched = counts >= max(BUNCH_ROWS, BUNCH_SHARE * len(excess))
+    if bunched.any():
+        far = np.sort(excess[:, bunched], axis=0)
+        middle = far[-1 - counts[bunched] // 2, np.arange(far.shape[1])]
+        near_middle = (far > np.maximum(middle / BUNCH_WIDTH, 1)) & (far < middle * BUNCH_WIDTH)
+        bunched[bunched] = np.count_nonzero(near_middle, axis=0) > 0.67 * counts[bunched]
+    return bunched

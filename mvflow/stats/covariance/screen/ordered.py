@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
 from mvflow.stats.core.scatter import is_constant
 
+NORMAL_QUARTILE = NormalDist().inv_cdf(0.75)
 CORE_SHARE = 0.6  # so many of the rows are taken to be good
 BEYOND_TIES = 0.3  # or so many more than share one value, since those alone have no spread
 
