@@ -1,73 +1,93 @@
-"""What the statistical stages start from: the clean table as a sample, and the stored robust fits."""
+"""What the stages that need complete numeric rows start from, and what the robust stage leaves for them."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError
-from mvflow.models.encoding import from_json
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results, read_record
 from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.diagnosis import describe, redundant_columns
 from mvflow.stats.core.sample import Sample, as_sample
-from mvflow.stats.core.scatter import Scatter
-from mvflow.stats.covariance.base import Estimator, Fit
-from mvflow.stats.covariance.estimators.classical import CLASSICAL
-from mvflow.tables.columns import find_column
-from mvflow.tables.store import CleanTable, load_clean
+from mvflow.stats.covariance.base import Estimator
+from mvflow.tables.columns import find_columns
+from mvflow.tables.store import CleanTable, Rows, load_clean
 from mvflow.tables.transforms import transformed_name
 
-FITS, FIT_ROWS = "fits.json", "fits.parquet"
+ROBUST_ROWS = "fits.parquet"
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
+    """Some numeric variables, on the rows that are complete in them."""
+
     clean: CleanTable
-    sample: Sample  # every variable
-    stored: Sample  # the variables of the robust stage, with its fits
-    estimator: Estimator
+    rows: Rows
+
+    @classmethod
+    def of(cls, clean: CleanTable, variables: Iterable[str] | None = None) -> "Inputs":
+        """By default every variable. An UnavailableError says if there are no such rows."""
+        return cls(clean, clean.complete(variables_named(variables, clean) if variables else None))
+
+    @cached_property
+    def sample(self) -> Sample:
+        return as_sample(self.rows.x, self.rows.groups, self.rows.blocks)
+
+    @property
+    def grouped(self) -> bool:
+        return self.rows.groups is not None
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether every group has too few rows for a covariance matrix of its own."""
+        return bool(self.sample.counts.max() <= len(self.sample.table.names))
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return shown_names(self.clean)
+
+    @property
+    def estimator(self) -> Estimator:
+        return ESTIMATORS.make("auto")
 
     def positions(self, variables: Iterable[str]) -> list[int]:
-        names = self.sample.table.names.tolist()
-        found = []
-        for name in variables:
-            try:
-                found.append(find_column(name, names))
-            except InputError:  # the column was found in the file before any job
-                raise InputError(
-                    f"A setting names '{name}', which is not one of the variables: {quoted(names)}. "
-                    "clean/columns.csv gives each column's role; `variables` and `exclude` change it."
-                ) from None
-        return self.sample.table.positions(found)
+        return self.sample.table.positions(variables_named(variables, self.clean))
 
     def subset(self, variables: Iterable[str] | None) -> Sample:
         return self.sample.columns(self.positions(variables)) if variables else self.sample
 
     def invertible(self, sample: Sample, out: Results, subject: str) -> Sample:
-        """The sample without redundant columns, for fits that need an inverse."""
-        narrow = without_redundant(sample, out, subject)
-        return self.stored if narrow.table.names.equals(self.stored.table.names) else narrow
+        return without_redundant(sample, out, subject)
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table with an entry for every row, under the user's IDs and with their groups in front."""
-        table = table.set_axis(self.clean.x.index)
-        if self.clean.groups is not None:
-            table.insert(0, "group", self.clean.groups.array, allow_duplicates=True)
+        table = table.set_axis(self.rows.x.index)
+        if self.rows.groups is not None:
+            table.insert(0, "group", self.rows.groups.array, allow_duplicates=True)
         return table
 
 
-def load_inputs(inputs: Mapping[str, Path]) -> Inputs:
-    clean = load_clean(inputs["clean"])
-    sample = as_sample(clean.x, clean.groups, clean.blocks)
-    if "robust" not in inputs:
-        return Inputs(clean, sample, sample, CLASSICAL)
-    estimator = ESTIMATORS.make(read_record(inputs["robust"])["details"]["spec"])
-    return Inputs(clean, sample, _load_fits(sample, estimator, inputs["robust"]), estimator)
+def load_inputs(inputs: Mapping[str, Path], variables: Iterable[str] | None = None) -> Inputs:
+    return Inputs.of(load_clean(inputs["clean"]), variables)
+
+
+def variables_named(setting: Iterable[str], clean: CleanTable) -> list[str]:
+    """The numeric variables that a setting names, as the table spells them."""
+    found = []
+    for name in setting:
+        try:
+            found += find_columns([name], clean.variables)
+        except InputError:  # the column was found in the file before any job
+            raise InputError(
+                f"A setting names '{name}', which is not one of the variables: {quoted(clean.variables)}. "
+                "clean/columns.csv gives each column's role; `variables` and `exclude` change it."
+            ) from None
+    return found
 
 
 def shown_names(clean: CleanTable) -> dict[str, str]:
@@ -84,22 +104,18 @@ def without_redundant(sample: Sample, out: Results, subject: str) -> Sample:
     return sample.columns([j for j in range(len(names)) if j not in found])
 
 
-def store_fits(sample: Sample, estimator: Estimator, out: Results) -> None:
-    support, squared = np.zeros(len(sample.table.x), bool), np.zeros(len(sample.table.x))
-    groups = {}
-    for j, rows in enumerate(sample.members):
-        if fit := sample.cache.get((estimator, j)):
-            support[rows], squared[rows] = fit.support, fit.squared
-            groups[sample.groups[j]] = vars(fit.scatter)
-    out.json(Path(FITS).stem, {"variables": sample.table.names.tolist(), "groups": groups})
-    pd.DataFrame({"support": support, "squared_distance": squared}).to_parquet(out.path(FIT_ROWS))
+def robust_support(data: Inputs, folder: Path) -> tuple[Estimator, np.ndarray]:
+    """The robust stage's estimator and the rows that it rests on. `data` has every variable."""
+    details = read_record(folder)["details"]
+    estimator, support = ESTIMATORS.make(details["spec"]), pd.read_parquet(folder / ROBUST_ROWS)["support"]
+    if support.hasnans:  # a group has no fit, and trying again raises the cause
+        estimator.support(data.sample.columns(data.sample.table.positions(details["variables"])))
+    return estimator, np.flatnonzero(support.to_numpy(bool))
 
 
-def _load_fits(sample: Sample, estimator: Estimator, folder: Path) -> Sample:
-    stored = json.loads((folder / FITS).read_bytes())
-    support, squared = (column.to_numpy() for _, column in pd.read_parquet(folder / FIT_ROWS).items())
-    sample = sample.columns(sample.table.positions(stored["variables"]))
-    for j, rows in enumerate(sample.members):
-        if fit := stored["groups"].get(sample.groups[j]):
-            sample.cache[estimator, j] = Fit(from_json(fit, Scatter), support[rows], squared[rows])
-    return sample
+def robust_outliers(data: Inputs, folder: Path) -> np.ndarray:
+    """Whether the robust stage flagged each of these rows."""
+    stored = pd.read_parquet(folder / ROBUST_ROWS) if read_record(folder)["details"] else None
+    if stored is None:
+        return np.zeros(len(data.rows.positions), bool)
+    return np.isin(data.rows.positions, stored.loc[stored["outlier"], "position"])

@@ -19,6 +19,7 @@ STAGE = Stage(
     name="cca",
     purpose="Finds classical and robust canonical correlations.",
     outputs=outputs,
-    upstream=("clean", "robust"),
+    upstream=("clean",),
+    reads=("seed", "robust.estimator"),
     obstacle=obstacle,
 )

@@ -7,7 +7,9 @@ from typing import Any
 import pandas as pd
 
 from mvflow.phrases import quoted
-from mvflow.plots.regions import simulation_plot
+from mvflow.plots.coverage import coverage_plot
+from mvflow.report.section import Section
+from mvflow.stages.coverage.section import TITLE, section
 from mvflow.stages.results import Results, read_record
 from mvflow.stats.coverage import simulate_coverage
 from mvflow.stats.regions import KINDS
@@ -21,7 +23,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     rows = settings["rows"] or min(smallest, MOST_ROWS)
     variables = settings["variables"] or len(clean["variables"])
     options = {key: settings[key] for key in ("alpha", "samples", "future_rows", "estimator", "seed")}
-    out.details = {"rows": rows, "variables": variables, **options}
+    out.section = Section(TITLE)
     tables = {}
     for distribution in settings["distributions"]:
         subject = f"simulated coverage on {distribution} data"
@@ -34,4 +36,5 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     if tables:
         table = pd.concat(tables, names=["distribution"]).rename(columns={"trials": "samples"})
         out.table("coverage", table)
-        out.figure("coverage", simulation_plot(tables, settings["alpha"]))
+        out.figure("coverage", coverage_plot(tables, settings["alpha"], "Simulated coverage"))
+        out.section = section(table, rows, variables, settings)

@@ -6,8 +6,8 @@ from mvflow.stages.declaration import Settings, Stage, figures, for_each_fit, ta
 def outputs(analysis: Settings) -> list[str]:
     return [
         *tables(*for_each_fit("importance", "rotation", "correlations", "readings", "centering", "scores")),
-        *tables("agreement"),
-        *figures("scree", "loadings", "scores"),
+        *tables(*for_each_fit("parallel", "varimax"), "agreement", "outlier_map"),
+        *figures("scree", "loadings", "scores", "biplot", "outlier_map"),
     ]
 
 

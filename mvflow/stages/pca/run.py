@@ -1,44 +1,71 @@
 """Classical and robust principal components."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from mvflow.plots.pca import loadings_plot, scores_plot, scree_plot
-from mvflow.stages.inputs import Inputs, load_inputs
+from mvflow.plots.biplot import biplot
+from mvflow.plots.outlier_map import outlier_map
+from mvflow.plots.pca import loadings, scores, scree
+from mvflow.report.section import Section
+from mvflow.stages.inputs import Inputs, load_inputs, robust_support
+from mvflow.stages.pca.section import TITLE, Components, section
 from mvflow.stages.results import Results
 from mvflow.stats.core.advice import too_few_rows
+from mvflow.stats.core.row_labels import row_labels
 from mvflow.stats.pca import PCA, fit_pca
 
 ADVISED_ROWS = {"classical": 10, "robust": 20}
+SAME_DIRECTION = 0.9  # the cosine from which two components tell the same story
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
-    data = load_inputs(inputs)
-    table, fits, scores = data.sample.table, {}, {}
-    for name, advised_rows in ADVISED_ROWS.items():
-        with out.attempt(f"{name} PCA"):
-            fit = _fit(data, name, settings["scale"])
-            _write(data, name, fit, settings["threshold"], out)
-            out.advise(name, too_few_rows(len(table.x), len(table.names), advised_rows, f"{name.capitalize()} PCA"))
-            scores[name] = _plotted_scores(fit)
-            fit = fits[name] = replace(fit, scores=fit.scores.iloc[:0].copy())  # they are as large as the table
+    out.section = Section(TITLE)
+    with out.attempt("PCA"):
+        data = load_inputs(inputs)
+        if fits := _fit(data, inputs["robust"], settings["scale"], out):
+            _report(data, fits, settings["threshold"], out)
+
+
+def _fit(data: Inputs, robust_folder: Path, scale: bool, out: Results) -> dict[str, PCA]:
+    table, groups, fits = data.sample.table, row_labels(data.sample), {}
+    with out.attempt("classical PCA"):
+        fits["classical"] = fit_pca(table, None, "classical", scale, groups)
+    with out.attempt("robust PCA"):
+        estimator, rows = robust_support(data, robust_folder)
+        fits["robust"] = fit_pca(table, rows, estimator.name, scale, groups)
+    return fits
+
+
+def _report(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) -> None:
+    rotated = {name: fit.varimax() for name, fit in fits.items() if fit.parallel}
+    for name, fit in fits.items():
+        _write(data, name, fit, threshold, out)
+        subject = f"{name.capitalize()} PCA"
+        guideline = too_few_rows(len(fit.scores), len(fit.variables), ADVISED_ROWS[name], subject)
+        for remark in filter(None, [guideline, *fit.remarks()]):
+            out.note("info", name, remark)
+    for name, table in rotated.items():
+        out.table(f"{name}_varimax", table.rename_axis("variable"))
+    main, agreement = next(iter(fits)), None
     if len(fits) == 2:
-        _write_agreement(fits["classical"], fits["robust"], out)
-    if fits:
-        out.figure("scree", scree_plot({name: fit.sdev for name, fit in fits.items()}, settings["threshold"]))
-        out.figure("loadings", loadings_plot({name: fit.rotation for name, fit in fits.items()}))
-        out.figure("scores", scores_plot(scores, data.clean.groups))
-
-
-def _fit(data: Inputs, name: str, scale: bool) -> PCA:
-    if name == "classical":
-        return fit_pca(data.sample.table, None, "classical", scale)
-    return fit_pca(data.sample.table, np.sort(data.estimator.support(data.stored).rows), data.estimator.name, scale)
+        agreement = fits["classical"].agreement(fits["robust"]).rename_axis("component")
+        out.table("agreement", agreement.set_axis(["classical_eigenvalue", "robust_eigenvalue", "cosine"], axis=1))
+        if (agreement["cosine"].iloc[: min(max(fits["robust"].parallel, 1), 2)] < SAME_DIRECTION).any():
+            main = "robust"
+    if len(fits[main].sdev) > 1:
+        out.figure("scree", scree(fits, threshold))
+        with out.attempt("the biplot"):
+            out.figure("biplot", biplot(fits[main], data.names))
+    out.figure("loadings", loadings(fits, data.names))
+    out.figure("scores", scores(fits))
+    is_mapped = data.is_wide and "robust" in fits
+    if is_mapped:
+        out.table("outlier_map", data.labelled(fits["robust"].outlier_map()))
+        out.figure("outlier_map", outlier_map(fits["robust"]))
+    out.section = section(data, Components(fits, main, rotated, agreement, threshold, is_mapped))
 
 
 def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) -> None:
@@ -49,25 +76,14 @@ def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) ->
         "threshold": threshold,
         "components": components,
         "explained": fit.importance.iloc[2, components - 1],
+        "parallel": fit.parallel,
     }
     readings = fit.readings
     lists = {side: readings[side].map(", ".join) for side in ("positive", "negative")}
     out.table(f"{name}_importance", fit.importance.rename_axis("statistic"))
+    out.table(f"{name}_parallel", fit.parallel_table.rename_axis("component"))
     out.table(f"{name}_rotation", fit.rotation.rename_axis("variable"))
     out.table(f"{name}_correlations", fit.correlations.rename_axis("variable"))
     out.table(f"{name}_readings", readings.assign(**lists).rename_axis("component"))
     out.table(f"{name}_centering", pd.concat([fit.center, fit.scale], axis=1).rename_axis("variable"))
     out.table(f"{name}_scores", data.labelled(fit.scores))
-
-
-def _write_agreement(classical: PCA, robust: PCA, out: Results) -> None:
-    table = classical.agreement(robust).set_axis(["classical_eigenvalue", "robust_eigenvalue", "cosine"], axis=1)
-    out.table("agreement", table.rename_axis("component"))
-    eigenvalues = table.to_numpy()[:, :2].T
-    if np.ptp(eigenvalues, axis=1).all():
-        out.details["eigenvalue_correlation"] = np.corrcoef(eigenvalues)[0, 1]
-
-
-def _plotted_scores(fit: PCA) -> pd.DataFrame:
-    titles = [f"{component} ({share:.0%})" for component, share in fit.importance.iloc[1, :2].items()]
-    return fit.scores.iloc[:, :2].set_axis(titles, axis=1).copy()

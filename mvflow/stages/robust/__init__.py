@@ -1,20 +1,19 @@
-"""Each group's robust fit, and its outliers."""
+"""Each group's outliers and robust fit."""
 
-from mvflow.stages.declaration import Settings, Stage, tables
+from mvflow.stages.declaration import Settings, Stage, figures, tables
 
 
 def outputs(analysis: Settings) -> list[str]:
     return [
-        "fits.json",
         "fits.parquet",
         *tables("centers", "covariances", "correlations", "groups", "distances", "outliers"),
+        *figures("distances"),
     ]
 
 
 STAGE = Stage(
     name="robust",
-    purpose="Estimates each group's centre and covariance, and flags outliers.",
+    purpose="Flags outliers, and estimates each group's centre and covariance.",
     outputs=outputs,
     upstream=("clean",),
-    reads=("seed",),
 )

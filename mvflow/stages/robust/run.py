@@ -1,6 +1,5 @@
-"""The robust fit of each group, and the rows that it flags."""
+"""The outlier screen and the robust fit of each group."""
 
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,102 +7,130 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mvflow.phrases import quoted
-from mvflow.stages.inputs import Inputs, load_inputs, store_fits, without_redundant
+from mvflow.errors import UnavailableError
+from mvflow.plots.outliers import distances
+from mvflow.progress import tracked
+from mvflow.report.section import NextStep, Section
+from mvflow.stages.inputs import ROBUST_ROWS, Inputs, load_inputs, without_redundant
 from mvflow.stages.results import Results
+from mvflow.stages.robust.section import TITLE, Estimates, section
+from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator, Fit, as_estimator
-from mvflow.stats.covariance.concentration import flagged
 from mvflow.stats.covariance.ellipsoid import Ellipsoid
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
-from mvflow.stats.coverage import flagged_by_chance
+from mvflow.stats.covariance.outliers import Outliers, outliers_of
 
-log = logging.getLogger("mvflow")
+CHANCE_SHARE = 0.01  # the screen is built to flag no more than this of clean normal rows
+
+Fits = dict[tuple[int, str], Fit]  # by group number, and "robust" or "classical"
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
-    data = load_inputs(inputs)
+    out.section = Section(TITLE)
+    with out.attempt("the outlier screen"):
+        _run(load_inputs(inputs), settings, out)
+
+
+def _run(data: Inputs, settings: Mapping[str, Any], out: Results) -> None:
+    found = outliers_of(data.sample)
     sample = without_redundant(data.sample, out, "The robust fit")
     estimator = as_estimator(settings["estimator"], sample)
-    for j in range(len(sample.groups)):
-        log.info("robust fit: group %d of %d", j + 1, len(sample.groups))
-        with out.attempt("the robust fit"):
-            estimator.fit(sample, j)
-        with out.attempt("the classical fit"):
-            CLASSICAL.fit(sample, j)
-    store_fits(sample, estimator, out)
-    out.details = {"estimator": estimator.name, "spec": estimator.spec(), "variables": sample.table.names.tolist()}
-    if _fits(sample, estimator):
-        _write_estimates(sample, estimator, out)
-        _write_rows(data, sample, estimator, out)
-    if fitted := [j for j in range(len(sample.groups)) if (estimator, j) in sample.cache]:
-        _write_groups(sample, fitted, estimator, settings["seed"], out)
+    fits = {} if data.is_wide else _fit(sample, estimator, out)
+    supports = _wide_supports(sample, estimator, out) if data.is_wide else _supports(sample, fits)
+    centers = _centers(sample, supports, fits)
+    out.details = {"spec": estimator.spec(), "variables": sample.table.names.tolist()}
+    _write_rows(data, found, fits, supports, out)
+    _write_groups(found, estimator, supports, out)
+    _write_estimates(sample, centers, fits, out)
+    out.figure("distances", distances(found))
+    for remark in [*found.remarks(), *(remark for fit in fits.values() for remark in fit.remarks)]:
+        out.note("info", "Outliers", remark)
+    estimates = Estimates(estimator, settings["estimator"] == "auto", sample, supports, centers)
+    out.section = section(data, found, estimates)
+    if len(supports) < len(sample.groups):
+        out.section.next_step = _try_auto(sample)
 
 
-def _fits(sample: Sample, robust: Estimator) -> dict[tuple[Estimator, int], Fit]:
-    """The fits that exist, by estimator and group."""
-    keys = [(estimator, j) for j in range(len(sample.groups)) for estimator in (robust, CLASSICAL)]
-    return {key: sample.cache[key] for key in keys if key in sample.cache}
+def _fit(sample: Sample, estimator: Estimator, out: Results) -> Fits:
+    fits = {}
+    for j in tracked(range(len(sample.groups)), "robust fits"):
+        for name, method in ("robust", estimator), ("classical", CLASSICAL):
+            with out.attempt(f"the {name} covariance matrix"):
+                fits[j, name] = method.fit(sample, j)
+    return fits
 
 
-def _write_estimates(sample: Sample, robust: Estimator, out: Results) -> None:
-    fits = {
-        (sample.groups[j], "robust" if estimator.robust else "classical"): Ellipsoid(sample.table.names, fit.scatter)
-        for (estimator, j), fit in _fits(sample, robust).items()
-    }
-    names = ["group", "fit", "variable"]
-    centers = {
-        key: pd.DataFrame({"center": fit.center, "sd": np.sqrt(np.diag(fit.covariance))}) for key, fit in fits.items()
-    }
-    out.table("centers", pd.concat(centers, names=names))
-    out.table("covariances", pd.concat({key: fit.covariance for key, fit in fits.items()}, names=names))
-    out.table("correlations", pd.concat({key: fit.correlation for key, fit in fits.items()}, names=names))
+def _supports(sample: Sample, fits: Fits) -> dict[int, np.ndarray]:
+    """For each group with a robust fit, the rows that it rests on."""
+    return {j: sample.members[j][fit.support] for (j, name), fit in fits.items() if name == "robust"}
 
 
-def _write_rows(data: Inputs, sample: Sample, estimator: Estimator, out: Results) -> None:
+def _wide_supports(sample: Sample, estimator: Estimator, out: Results) -> dict[int, np.ndarray]:
+    with out.attempt("the robust fit"):
+        return dict(enumerate(estimator.support(sample).members))
+    return {}
+
+
+def _try_auto(sample: Sample) -> NextStep | None:
+    try:
+        as_estimator("auto", sample).support(sample)
+    except UnavailableError:
+        return None
+    return NextStep("a robust fit in every group", "robust: {estimator: auto}")
+
+
+def _centers(sample: Sample, supports: Mapping[int, np.ndarray], fits: Fits) -> pd.DataFrame:
+    """Each variable's centre and spread. Without a covariance matrix, they are those of the rows themselves."""
+    tables = {}
+    for j, members in enumerate(sample.members):
+        for name, rows in ("robust", supports.get(j, members[:0])), ("classical", members):
+            if fit := fits.get((j, name)):
+                center, sd = fit.scatter.center, np.sqrt(fit.scatter.covariance.diagonal())
+            elif len(rows):
+                x = take_rows(sample.table.x, rows)
+                center, sd = x.mean(axis=0), x.std(axis=0, ddof=1) if len(rows) > 1 else np.nan
+            else:
+                continue
+            tables[sample.groups[j], name] = pd.DataFrame({"center": center, "sd": sd}, sample.table.names)
+    return pd.concat(tables, names=["group", "fit", "variable"])
+
+
+def _write_estimates(sample: Sample, centers: pd.DataFrame, fits: Fits, out: Results) -> None:
+    out.table("centers", centers)
+    shapes = {(sample.groups[j], name): Ellipsoid(sample.table.names, fit.scatter) for (j, name), fit in fits.items()}
+    if shapes:
+        names = centers.index.names
+        out.table("covariances", pd.concat({key: fit.covariance for key, fit in shapes.items()}, names=names))
+        out.table("correlations", pd.concat({key: fit.correlation for key, fit in shapes.items()}, names=names))
+
+
+def _write_rows(data: Inputs, found: Outliers, fits: Fits, supports: Mapping[int, np.ndarray], out: Results) -> None:
     """A row of a group without a fit has gaps."""
-    n = len(sample.table.x)
-    classical, robust, support = np.full(n, np.nan), np.full(n, np.nan), np.zeros(n, bool)
-    for (name, j), fit in _fits(sample, estimator).items():
-        (robust if name == estimator else classical)[sample.members[j]] = fit.squared
-        if name == estimator:
-            support[sample.members[j]] = fit.support
-    outlier = flagged(robust, len(sample.table.names))
-    table = {
-        "classical_distance": np.sqrt(classical),
-        "robust_distance": np.sqrt(robust),
-        "in_support": pd.arrays.BooleanArray(support, np.isnan(robust)),
-        "outlier": pd.arrays.BooleanArray(outlier, np.isnan(robust)),
-    }
-    rows = data.labelled(pd.DataFrame(table))
-    out.table("distances", rows)
-    out.table("outliers", rows.iloc[np.argsort(-robust, kind="stable")[: outlier.sum()], :-2])
+    members, flagged = data.sample.members, found.flagged.to_numpy()
+    columns = {f"{name}_distance": np.full(len(flagged), np.nan) for name in ("classical", "robust")}
+    for (j, name), fit in fits.items():
+        columns[f"{name}_distance"][members[j]] = np.sqrt(fit.squared)
+    inside, unknown = np.zeros(len(flagged), bool), np.ones(len(flagged), bool)
+    for j, rows in supports.items():
+        inside[rows], unknown[members[j]] = True, False
+    support = pd.arrays.BooleanArray(inside, unknown)
+    screen = {"screen_distance": found.distances.to_numpy(), "screen_cutoff": found.cutoffs.to_numpy()}
+    table = data.labelled(pd.DataFrame(columns | {"in_support": support, "outlier": flagged} | screen))
+    out.table("distances", table)
+    worst_first = np.argsort(-(screen["screen_distance"] / screen["screen_cutoff"])[flagged], kind="stable")
+    outliers = table[flagged].drop(columns=["in_support", "outlier"])
+    why = {"clustered": found.clustered.to_numpy()[flagged], "reasons": found.reasons.map(", ".join).to_numpy()}
+    out.table("outliers", outliers.assign(**why).iloc[worst_first])
+    stored = pd.DataFrame({"position": data.rows.positions, "support": support, "outlier": flagged})
+    stored.to_parquet(out.path(ROBUST_ROWS))
 
 
-def _write_groups(sample: Sample, fitted: list[int], estimator: Estimator, seed: int, out: Results) -> None:
-    p = len(sample.table.names)
-    groups, unusual = {}, []
-    for j in fitted:
-        fit, n = sample.cache[estimator, j], int(sample.counts[j])
-        count = int(flagged(fit.squared, p).sum())
-        expected, far_more = flagged_by_chance(n, p, estimator, seed)
-        groups[sample.groups[j]] = {
-            "rows": n,
-            "support": int(fit.support.sum()),
-            "flagged": count,
-            "share": count / n,
-            "expected_share": expected,
-        }
-        if count / n > far_more:
-            unusual.append(sample.groups[j])
-    out.summary["robust"] = {"estimator": estimator.name, "groups": groups}
-    out.table("groups", pd.DataFrame.from_dict(groups, orient="index").rename_axis("group"))
-    if unusual:
-        where = f" in {quoted(unusual)}" if len(sample.groups) > 1 else ""
-        out.note(
-            "advice",
-            "Not normal",
-            f"Far more rows are flagged{where} than normal samples of that size give, so the data are not normal. "
-            "A separate cluster in the DD plot means outliers; a curve means skewness: try a transform (setting "
-            "`transforms`), and prefer the nonparametric or jackknife region.",
-        )
+def _write_groups(found: Outliers, estimator: Estimator, supports: Mapping[int, np.ndarray], out: Results) -> None:
+    groups = found.by_group[["rows", "flagged", "share"]].assign(
+        expected_share=CHANCE_SHARE, clustered=found.by_group["clustered"]
+    )
+    sizes = [len(supports[j]) if j in supports else None for j in range(len(groups))]
+    groups.insert(1, "support", pd.array(sizes, "Int64"))
+    out.table("groups", groups.rename_axis("group"))
+    out.summary["robust"] = {"estimator": estimator.name, "groups": groups.to_dict("index")}

@@ -1,0 +1,157 @@
+"""The report's account of the outliers and the robust fits."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mvflow.phrases import counted, listed
+from mvflow.report.parts import SHOWN_ROWS, Cell, Column, Paragraph, Part, Picture, Table, numbers, text
+from mvflow.report.section import Section
+from mvflow.stages.inputs import Inputs
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.covariance.base import Estimator
+from mvflow.stats.covariance.estimators.screened import Screened
+from mvflow.stats.covariance.outliers import Outliers
+from mvflow.stats.covariance.screen.groups import CITATIONS, DESCRIPTION
+from mvflow.words import FITS, MINUS, capital, clip, names, percent, two_decimals, whole
+
+TITLE = "Outliers"
+TERMS = {
+    "outlier": "a row that is far from the bulk of its group, allowing for skewness and for the group's size",
+    "robust": "fitted to the bulk of the rows, so that outliers cannot pull it; a classical fit takes every row",
+    "support": "the rows that a robust fit rests on",
+}
+OPEN_ROWS = 8  # a longer list of outliers is folded
+
+
+@dataclass(frozen=True)
+class Estimates:
+    estimator: Estimator
+    is_automatic: bool  # whether `auto` chose it
+    sample: Sample  # without the redundant variables
+    supports: Mapping[int, np.ndarray]  # by the number of each group that has a robust fit
+    centers: pd.DataFrame  # `center` and `sd`, by group, fit and variable
+
+
+def section(data: Inputs, found: Outliers, estimates: Estimates) -> Section:
+    made = Section(TITLE, findings=[_finding(data, found)], parts=list(_parts(data, found, estimates)), terms=TERMS)
+    made.methods = list(_methods(data, estimates, made))
+    return made
+
+
+def _finding(data: Inputs, found: Outliers) -> str:
+    rows, flagged = len(found.flagged), int(found.flagged.sum())
+    if not flagged:
+        return f"No outlier was found among the {counted(rows, 'row')}."
+    are = "is an outlier" if flagged == 1 else "are outliers"
+    sentence = f"{flagged:,} of {rows:,} rows {are} ({percent(flagged / rows)})."
+    clustered = found.by_group["clustered"]
+    if clustered.any():
+        where = f", in {names(clustered.index[clustered > 0], 3)}," if data.grouped else ""
+        sentence += f" Of these, {clustered.sum():,}{where} lie together, more like a subgroup than like errors."
+    worst = found.table.iloc[0]
+    variables = names((data.names.get(name, name) for name in worst["reasons"][:3]), 3)
+    which = "It" if flagged == 1 else "The most extreme"
+    return f"{sentence} {which} is row {clip(str(worst.name))}, in {variables}."
+
+
+def _parts(data: Inputs, found: Outliers, estimates: Estimates) -> Iterator[Part]:
+    yield Picture(
+        "distances",
+        "Each row's distance from the bulk of its group",
+        "A row above the line is an outlier. Check such rows against their source; none was removed from the table.",
+        folded=not found.flagged.any(),
+    )
+    if found.flagged.any():
+        yield _outliers(data, found)
+    groups, estimator = found.by_group, estimates.estimator
+    sizes = [len(estimates.supports[j]) if j in estimates.supports else None for j in range(len(groups))]
+    chosen = ", which `auto` chose from the groups' sizes and ties" if estimates.is_automatic else ""
+    yield Table(
+        "Outliers by group" if data.grouped else "Count of outliers",
+        "Under 1% of clean normal rows are flagged.",
+        [
+            text("Group", groups.index),
+            numbers("Outliers", groups["flagged"], whole),
+            numbers("Share", groups["share"], percent),
+            numbers("Rows", groups["rows"], whole),
+            numbers("Support", sizes, whole),
+        ],
+        ["groups.csv"],
+        folded=True,
+    )
+    yield _centers(data, estimates.centers)
+    about = f"The robust fits use the {estimator.title} estimator{chosen}."
+    if data.is_wide:
+        about += " Covariance matrices are left out, as there are too few rows for so many variables; `variables` "
+        about += "chooses fewer."
+    yield Paragraph(f"{about} Files:", ["distances.csv", "covariances.csv", "correlations.csv"], folded=True)
+
+
+def _outliers(data: Inputs, found: Outliers) -> Table:
+    flagged = np.flatnonzero(found.flagged)
+    excess = (found.distances.to_numpy() / found.cutoffs.to_numpy())[flagged]
+    order = np.argsort(-excess, kind="stable")[: SHOWN_ROWS + 1]
+    rows = flagged[order]
+    cells = [_measurements(data, row, reasons) for row, reasons in zip(rows, found.reasons.iloc[order], strict=True)]
+    columns = [
+        text(data.clean.source.id or "Row", found.flagged.index[rows]),
+        Column("Value (median of its group)" if data.grouped else "Value (median)", cells, look="text"),
+        numbers("Distance ÷ cut-off", excess[order], two_decimals),
+    ]
+    if data.grouped:
+        columns.append(text("Group", found.groups.iloc[rows]))
+    if found.clustered.any():
+        columns.append(text("In a subgroup", np.where(found.clustered.iloc[rows], "yes", "")))
+    reading = "The most extreme row comes first. A value can look usual and still not fit the row's other values."
+    title = "The outliers, and the measurements that make them so"
+    return Table(title, reading, columns, ["outliers.csv"], folded=len(rows) > OPEN_ROWS)
+
+
+def _measurements(data: Inputs, row: int, reasons: list[str]) -> Cell:
+    sample = data.sample
+    peers = sample.members[sample.codes[row]]
+    peers = peers[:: len(peers) // 10_000 + 1]  # enough for a median of four digits
+    values = []
+    for name, j in zip(reasons, sample.table.positions(reasons), strict=True):
+        pair = f"{sample.table.x[row, j]:.5g} ({np.median(sample.table.x[peers, j]):.4g})"
+        values.append(f"{clip(data.names.get(name, name), 40)} {pair.replace('-', MINUS)}")
+    return Cell("; ".join(values))
+
+
+def _centers(data: Inputs, centers: pd.DataFrame) -> Table:
+    keys = centers.xs("classical", level="fit").index[: SHOWN_ROWS + 1]
+    columns = [text("Variable", (data.names.get(name, name) for _, name in keys))]
+    for title, column in ("Centre", "center"), ("Standard deviation", "sd"):
+        for fit in reversed(FITS):
+            values = centers[column].reindex([(group, fit, name) for group, name in keys])
+            columns.append(numbers(capital(fit), values, over=title))
+    return Table(
+        "Location and spread",
+        "Where the classical and robust values differ much, outliers or skewness pull the classical ones.",
+        columns,
+        ["centers.csv"],
+        folded=True,
+        bands=[group for group, _ in keys] if data.grouped else [],
+    )
+
+
+def _methods(data: Inputs, estimates: Estimates, made: Section) -> Iterator[str]:
+    sample, estimator = estimates.sample, estimates.estimator
+    complete = len(data.rows.x)
+    among = f" among the {complete:,} complete cases" if data.clean.impute and complete < len(data.clean.values) else ""
+    yield f"Outliers were identified{among}, but not removed, by {DESCRIPTION} {made.cite(*CITATIONS)}."
+    if not estimates.supports:
+        return
+    where = " within each group" if data.grouped else ""
+    if unfitted := [group for j, group in enumerate(sample.groups) if j not in estimates.supports]:
+        where += f" except {names(unfitted)}"
+    how = (
+        "from the cases that the screen kept" if isinstance(estimator, Screened) else f"with {made.describe(estimator)}"
+    )
+    yield f"Location and dispersion were estimated robustly{where} {how}."
+    if redundant := data.sample.table.names.difference(sample.table.names, sort=False).tolist():
+        shown = listed(clip(data.names.get(name, name)) for name in redundant)
+        yield f"Fits that invert the covariance matrix of all variables omitted {shown} as redundant."
