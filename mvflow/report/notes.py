@@ -14,7 +14,7 @@ def by_cause(notes: Notes) -> dict[str, list[str]]:
 
 def unavailable_by_stage(notes: Notes) -> dict[str, str]:
     """A few words on what each stage could not compute. Its section has the rest."""
-    return {stage: listed(methods, 4) for stage, methods in _subjects_by("stage", notes).items()}
+    return {stage: listed(sorted(methods, key=len), 3) for stage, methods in _subjects_by("stage", notes).items()}
 
 
 def _subjects_by(key: str, notes: Notes) -> dict[str, list[str]]:

@@ -22,6 +22,7 @@ HOTELLING_1936 = Citation(
     "Hotelling, 1936", "Hotelling, H. (1936). Relations between two sets of variates. Biometrika, 28, 321–377."
 )
 LEVEL = 0.05
+INFLATED = 0.2  # by how much a classical correlation may exceed the robust one before that needs saying
 REDUNDANCY = {"x_by_other": "x by y", "y_by_other": "y by x", "x_by_own": "x by x", "y_by_own": "y by y"}
 
 Fits = Mapping[str, CCA]  # "classical", "robust" or both
@@ -48,7 +49,7 @@ def section(data: Inputs, fits: Fits, x: list[str], y: list[str]) -> Section:
 
 def _finding(fits: Fits, grouped: bool) -> str:
     """A correlation is quoted only where its test supports it, since noise gives large ones too."""
-    tests = {name: fit.test for name, fit in fits.items() if fit.test}
+    tests = {name: fit.test for name, fit in reversed(list(fits.items())) if fit.test}
     where = " within the groups" if grouped else ""
     if not tests:
         return "There are too few independent rows to test whether the two blocks of variables are related."
@@ -61,7 +62,10 @@ def _finding(fits: Fits, grouped: bool) -> str:
     if not found:
         return f"No relation was found between the two blocks of variables{where} ({missed})."
     if not missed:
-        return f"The two blocks of variables are related{where}: the first canonical correlation is {found}."
+        sentence = f"The two blocks of variables are related{where}: the first canonical correlation is {found}."
+        if len(tests) == 2 and tests["classical"].correlation - tests["robust"].correlation > INFLATED:
+            sentence += " Quote the robust one, as a few far rows inflate the classical."
+        return sentence
     return (
         f"The two tests of a relation between the blocks{where} disagree. The first canonical correlation is {found}, "
         f"but the other test finds none ({missed})."

@@ -60,8 +60,8 @@ def _describe(data: Inputs, verdicts: pd.DataFrame, alpha: float, out: Results) 
     sentences = []
     if len(judged):
         sentences.append(
-            f"{len(unusual):,} of {counted(len(judged), 'new row')} ({percent(len(unusual) / len(judged))}) lie outside "
-            f"the region of ordinary rows, where about {level(alpha)} would by chance."
+            f"{len(unusual):,} of {counted(len(judged), 'new row')} ({percent(len(unusual) / len(judged))}) lie "
+            f"outside the region of ordinary rows, where about {level(alpha)} would by chance."
         )
     if len(unusual):
         sentences.append(f"The commonest cause is {names(reasons.value_counts().index[:1])}.")

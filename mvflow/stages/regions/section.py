@@ -50,7 +50,7 @@ def coverage_columns(table: pd.DataFrame) -> list[Column]:
 
 
 def verdicts(nominal: str) -> str:
-    return f"The verdict is liberal if the whole interval is below {nominal}, conservative if above, and otherwise consistent."
+    return f"The verdict is liberal if the whole interval is below {nominal}, and conservative if it is above."
 
 
 def _parts(data: Inputs, sizes: pd.DataFrame, coverage: Mapping[str, pd.DataFrame], nominal: str) -> Iterator[Part]:

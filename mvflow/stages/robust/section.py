@@ -49,8 +49,9 @@ def _finding(data: Inputs, found: Outliers) -> str:
     sentence = f"{flagged:,} of {rows:,} rows {are} ({percent(flagged / rows)})."
     clustered = found.by_group["clustered"]
     if clustered.any():
-        where = f", in {names(clustered.index[clustered > 0], 3)}," if data.grouped else ""
-        sentence += f" Of these, {clustered.sum():,}{where} lie together, more like a subgroup than like errors."
+        who = "They" if clustered.sum() == flagged else f"{clustered.sum():,} of them"
+        where = f" within {names(clustered.index[clustered > 0], 3)}" if data.grouped else ""
+        sentence += f" {who} lie together{where}, more like a subgroup than like errors."
     worst = found.table.iloc[0]
     variables = names((data.names.get(name, name) for name in worst["reasons"][:3]), 3)
     which = "It" if flagged == 1 else "The most extreme"
