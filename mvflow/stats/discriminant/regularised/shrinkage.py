@@ -30,7 +30,7 @@ class Shrinkage(NamedTuple):
         return min(self.own / (1 - self.gamma), 1) if self.own else 0.0
 
 
-def candidates(a: float | None, gamma: float | None, wide: bool) -> list[Shrinkage]:
+def candidates(a: float | None, gamma: float | None, wide: bool = False) -> list[Shrinkage]:
     """What is left to choose from, given any of the two parameters."""
     # Slight shrinkage serves near dependencies, and on a wide table those are chance.
     diagonals = [diagonal for diagonal in DIAGONALS if diagonal >= 0.01 or not wide]
