@@ -1,6 +1,7 @@
 """The outlier screen beside R's robust estimators: on real tables, with planted faults, and on clean simulated rows."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 
 import numpy as np
@@ -16,6 +17,10 @@ MOST_REAL_SHARE = 0.03
 LEAST_FOUND = {"cluster": 0.98, "typo": 0.95}
 MOST_CLEAN_SHARE = {"normal": 0.015, "lognormal": 0.045}
 SHAPES = [(20, 4), (22, 9), (50, 10), (100, 20), (500, 5), (40, 100), (35, 300)]
+CORRELATIONS = {
+    "0.7 for all": lambda lags: np.where(lags == 0, 1, 0.7),
+    "0.7 for neighbours": lambda lags: 0.7**lags,
+}
 SIMULATED_ROWS = 20_000  # for each cell of the table
 SIMULATED_ROWS_FOR_R = 300
 
@@ -90,6 +95,18 @@ def _real_line(name: str, flagger: Flagger, tables: list[RealTable], with_faults
     return len(answered) == len(tables) and np.median(shares) <= MOST_REAL_SHARE and finds_enough
 
 
+def robust_pcas(tables: list[RealTable]) -> bool:
+    """Whether the workflow's estimator gives a robust PCA of each table, and of each of its groups."""
+    count = 0
+    for table in tables:
+        with suppress(mvflow.UnavailableError):
+            for rows in [table.x, *(rows for _, rows in table.x.groupby(table.groups))]:
+                mvflow.pca(rows.loc[:, rows.nunique() > 1], estimator="auto")
+            count += 1
+    print(f"{count} of {len(tables)} tables have a robust PCA by `auto`, as a whole and in every group.")
+    return count == len(tables)
+
+
 def clean_rows() -> bool:
     header("method", "rows", "correlation", *(f"{n} × {p}" for n, p in SHAPES))
     holds = True
@@ -103,12 +120,6 @@ def clean_rows() -> bool:
             shares = [_clean_share(flagger, kind, "0.7 for all", shape, SIMULATED_ROWS_FOR_R) for shape in SHAPES]
             line(method, kind, "0.7 for all", *map(_percent, shares))
     return holds
-
-
-CORRELATIONS = {
-    "0.7 for all": lambda lags: np.where(lags == 0, 1, 0.7),
-    "0.7 for neighbours": lambda lags: 0.7**lags,
-}
 
 
 def _clean_share(flagger: Flagger, kind: str, structure: str, shape: tuple[int, int], rows: int) -> float:

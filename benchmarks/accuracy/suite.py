@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.accuracy import monitoring, rules, screens
+from benchmarks.accuracy import monitoring, rules, screens, weak_cases
 from benchmarks.accuracy.tables import DEFAULT_LIST, load_tables
 
 
@@ -16,7 +16,9 @@ def main(listing: Path = DEFAULT_LIST) -> bool:
     tables = load_tables(listing)
     parts = {
         "The screen on real tables": lambda: screens.real_tables(tables),
+        "Robust PCA": lambda: screens.robust_pcas(tables),
         "Clean rows flagged": screens.clean_rows,
+        "Where the screen is weak": weak_cases.report,
         "Rules": lambda: rules.report(tables),
         "Monitoring": lambda: monitoring.report(tables),
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvflow.stats.core.blocks import column_squares, per_row, take_rows
+from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.covariance.screen.apart import without_cluster
 from mvflow.stats.covariance.screen.bulk import Shape, find_bulk
 from mvflow.stats.covariance.screen.gross import LEAST_RATIO, Limits, fit_limits
@@ -47,9 +48,11 @@ class Screen:
 
 def screen(x: np.ndarray) -> Screen:
     """Screen the rows of one group. A large group's boundary is learned from a fixed draw of its rows."""
-    if len(x) <= MOST_FITTED_ROWS:
+    # The work is on a square matrix of the rows or of the variables, whichever are fewer.
+    most = MOST_FITTED_ROWS if x.shape[1] <= MAX_INVERTED_VARIABLES else MAX_INVERTED_VARIABLES
+    if len(x) <= most:
         return _fit(x)
-    drawn = np.sort(np.random.default_rng(0).choice(len(x), MOST_FITTED_ROWS, replace=False))
+    drawn = np.sort(np.random.default_rng(0).choice(len(x), most, replace=False))
     fitted = _fit(take_rows(x, drawn))
     distances = fitted.boundary.distances(x)
     distances[drawn] = fitted.distances
@@ -57,6 +60,7 @@ def screen(x: np.ndarray) -> Screen:
 
 
 def _fit(x: np.ndarray) -> Screen:
+    """Gross values and a separate cluster would both pass for skewness, so the transforms are fitted without them."""
     ordered = Ordered.of(x)
     limits = fit_limits(x, ordered)
     excess = limits.excess(x)
