@@ -39,6 +39,8 @@ class GroupComparison(Result):
     counts : pandas.Series
     unavailable : dict
         The cause, for each of `manova`, `axes` and `box_m` that is None.
+    cautions : tuple of str
+        How blocks were treated, and which assumptions are in doubt.
 
     Examples
     --------
@@ -58,7 +60,7 @@ class GroupComparison(Result):
     sds: pd.DataFrame
     counts: pd.Series
     unavailable: dict[str, str]
-    _remarks: tuple[str, ...]
+    cautions: tuple[str, ...]
 
     @property
     def p_value(self) -> float | None:
@@ -80,7 +82,7 @@ class GroupComparison(Result):
             for part, title in titles.items()
             if part in self.unavailable
         ]
-        return [*self._remarks, *absent]
+        return [*self.cautions, *absent]
 
     def shown(self) -> dict[str, pd.DataFrame]:
         tables = {"MANOVA": self.manova, "By variable": self.by_variable, "Axes": self.axes, "Box's M": self.box_m}

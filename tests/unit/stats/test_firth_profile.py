@@ -39,6 +39,8 @@ def test_separated_iris_gets_the_profiles_p_value():
     rule = mvflow.discriminant(x.iloc[:100, [0, 2]], groups[:100], "logistic")
     assert f"{rule.odds_ratios['p_value'].iloc[1]:.0e}" == "9e-14"
     assert "profile-likelihood intervals" in rule.remarks()[0]
+    ((sentence, citations),) = rule.how_fitted()
+    assert [citation.key in sentence for citation in citations] == [True, True]
 
 
 def test_the_profile_follows_the_units_and_the_positive_group():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mvflow.citations import Citation, cite
 from mvflow.errors import UnavailableError, unknown
 from mvflow.stats.core.blocks import in_threads, per_row, spans, take_rows
 from mvflow.stats.core.data import Data, check_same_rows, check_whole
@@ -13,9 +14,9 @@ from mvflow.stats.core.distributions import Z_95, two_sided_normal_tail
 from mvflow.stats.core.sample import Labels, Sample
 from mvflow.stats.covariance.estimators.classical import classical_scatter
 from mvflow.stats.discriminant.base import TIE_STEP, FittedRule, Rule, Setup
-from mvflow.stats.discriminant.firth import firth
+from mvflow.stats.discriminant.firth import FIRTH_1993, firth
 from mvflow.stats.discriminant.likelihood import maximum_likelihood
-from mvflow.stats.discriminant.profile import DeferredProfile, Profile
+from mvflow.stats.discriminant.profile import HEINZE_2002, DeferredProfile, Profile
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,7 @@ class LogisticFit(FittedRule):
     """
 
     table_names = ("coefficients", "odds_ratios")
+    row_table_names = ("esp", "slices")
 
     center: np.ndarray
     intercept_at_center: float
@@ -158,6 +160,21 @@ class LogisticFit(FittedRule):
     def allocate(self, costs: np.ndarray) -> np.ndarray:
         one = self.setup.positive
         return np.where(costs[one] <= costs[1 - one] + TIE_STEP, one, 1 - one)
+
+    def how_fitted(self) -> list[tuple[str, tuple[Citation, ...]]]:
+        method, intervals = "maximum likelihood", "Wald intervals"
+        citations: tuple[Citation, ...] = ()
+        if self.firth:
+            method = f"Firth's penalised likelihood {cite(FIRTH_1993)}, because the groups were separated"
+            citations += (FIRTH_1993,)
+        if self.inference == "profile":
+            intervals = f"profile-likelihood intervals and p-values {cite(HEINZE_2002)}"
+            citations += (HEINZE_2002,)
+        sentence = (
+            f"The logistic model for the probability of {self.positive} was fitted by {method}. "
+            f"Its odds ratios have {intervals}."
+        )
+        return [(sentence, citations)]
 
     def remarks(self) -> list[str]:
         return [*super().remarks(), *self._on_separation()]
