@@ -17,6 +17,6 @@ rule index:
         runtime=60,
     params:
         *plan.recipe("index"),
-        job=plan.job("index"),
-    script:
-        "job.py"
+        command=plan.command("index"),
+    shell:
+        "{params.command:q} {log:q}"

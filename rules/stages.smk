@@ -49,6 +49,6 @@ for stage in ALL_STAGES.values():
                 runtime=plan.minutes(stage),
             params:
                 *plan.recipe(stage.name),
-                job=plan.job(stage.name),
-            script:
-                "job.py"
+                command=plan.command(stage.name),
+            shell:
+                "{params.command:q} {log:q}"

@@ -1,4 +1,4 @@
-"""Runs one stage as a Snakemake job. `Plan.job` describes it."""
+"""Runs one stage as a Snakemake job. `Plan.command` describes it."""
 
 import gc
 import hashlib
@@ -27,8 +27,9 @@ Job = dict[str, Any]
 log = logging.getLogger("mvflow")
 
 
-def main(job: Job) -> int:
-    """Run the job, and return its exit status."""
+def main(description: str, log_file: str) -> int:
+    """Run the job in a JSON file, and return its exit status."""
+    job = json.loads(Path(description).read_bytes()) | {"log": log_file}
     gc.set_threshold(100_000)  # the default collects hundreds of times during the imports, to no end
     began, state = time.monotonic(), Path(job["state"])
     _capture_output(job)

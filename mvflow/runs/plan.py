@@ -15,12 +15,12 @@ from snakemake.io import IOFile, touch
 from snakemake.ioflags import update
 from snakemake.logging import logger
 
-import mvflow
 from mvflow.config import FILE_KEYS, in_setting
 from mvflow.errors import InputError, MvflowError
-from mvflow.runs import resources, server, trust
+from mvflow.runs import resources, trust
 from mvflow.runs.analysis import folder_name, seen_from
 from mvflow.runs.checks import check_tables
+from mvflow.runs.command import command, is_executing, start_server
 from mvflow.runs.configs import analyses_of
 from mvflow.runs.folder import claim
 from mvflow.runs.outcome import outcome
@@ -54,8 +54,8 @@ class Plan:
         self.results = Path(workflow.pathvars.apply("<results>"))
         self.in_storage = workflow.storage_settings.default_storage_provider is not None
         self.state = (Path(trust.STAMP).parent if self.in_storage else self.results / STATE).resolve()
-        self.command = config.get("mvflow_run", {})  # what `mvflow run` adds to the config that it was given
-        self.config_files = [os.path.realpath(file) for file in self.command.get("configs", workflow.configfiles)]
+        self.caller = config.get("mvflow_run", {})  # what `mvflow run` adds to the config that it was given
+        self.config_files = [os.path.realpath(file) for file in self.caller.get("configs", workflow.configfiles)]
         with _stopping_plainly():
             if self.path_modifier.prefix:
                 raise InputError("Place mvflow's results with the module's `pathvars`, not with `prefix`.")
@@ -133,14 +133,14 @@ class Plan:
         example = next(step for step in self.steps.values() if step.stored.stage == stage)
         return [param(key) for key in example.recipe(dict.fromkeys(example.tables))]
 
-    def job(self, stage: str) -> Callable[[Any, Any, Any], dict[str, Any]]:
+    def command(self, stage: str) -> Callable[[Any, Any, Any, int], list[str]]:
         """All that `runs.job` needs, as plain values. Snakemake does not track a param that takes `input`."""
 
-        def describe(wildcards: Any, input: Any, output: Any) -> dict[str, Any]:
+        def describe(wildcards: Any, input: Any, output: Any, threads: int) -> list[str]:
             folder = wildcards.get("analysis", "")
             step = self.steps[folder, stage]
             tables = {key: path for key, path in step.tables.items() if path}
-            return {
+            job = {
                 "label": step.label,
                 "stage": stage,
                 "root": str(Path(output.receipt).parents[1]),  # with storage, a local copy
@@ -158,10 +158,9 @@ class Plan:
                 "retires": step.retires,
                 "keep": self.config_files,
                 "state": str(self.state),
-                "progress": self.command.get("progress"),
-                "library": mvflow.__file__,
-                "server": server.start() if self._can_share_imports() else None,
+                "progress": self.caller.get("progress"),
             }
+            return command(self.workflow, job, threads)
 
         return describe
 
@@ -175,7 +174,7 @@ class Plan:
         return lambda wildcards, input, attempt: attempt * resources.minutes(resources.shape_of(input))
 
     def print_outcome(self) -> None:
-        if not self.command:
+        if not self.caller:
             for line in outcome(self.analyses, self.results, self.workflow.dag_settings.targets):
                 tell(line)
 
@@ -196,7 +195,7 @@ class Plan:
         """Check what the step would read and replace, and say whether its results are in doubt."""
         if not self.workflow.is_main_process:  # on a cluster's node, all is decided
             return False
-        if self._is_executing():
+        if is_executing(self.workflow):
             claim(self.state)
         if folder and folder not in self._checked:
             self._checked.add(folder)
@@ -221,8 +220,7 @@ class Plan:
         steps = [self.steps[folder, stage] for stage in ("clean", "report")]
         is_missing = any(source.is_at_hand and not os.path.isfile(source.path) for source in sources.values())
         if is_missing or any(trust.changes(step, self._recipe(step)) for step in steps):
-            if self._can_share_imports():
-                server.start()  # it imports while the tables are checked and the graph is built
+            start_server(self.workflow)  # it imports while the tables are checked and the graph is built
             check_tables(name, analysis, [key for key, source in sources.items() if source.is_at_hand])
 
     def _maker_of(self, path: str) -> str | None:
@@ -251,15 +249,6 @@ class Plan:
 
     def _metadata(self, path: Path) -> Any:
         return self.workflow.persistence.metadata(IOFile(self.path_modifier.modify(str(path))))
-
-    def _is_executing(self) -> bool:
-        return self.workflow.executor_plugin is not None and not self.workflow.dryrun
-
-    def _can_share_imports(self) -> bool:
-        """Whether jobs run here, in Snakemake's own environment."""
-        workflow = self.workflow
-        is_local = self._is_executing() and workflow.is_main_process and workflow.local_exec
-        return is_local and not workflow.deployment_settings.deployment_method and not workflow.touch
 
 
 @contextmanager

@@ -6,7 +6,6 @@ and Matplotlib. The server listens in a folder that only its user can enter, and
 
 import atexit
 import gc
-import json
 import os
 import select
 import shutil
@@ -19,7 +18,6 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 # As Snakemake sets them for a job on one thread.
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -28,11 +26,16 @@ IMPORTED_ON_FIRST_USE = ("scipy.special", "matplotlib.backends.backend_svg", "ma
 
 
 @cache
-def start() -> str | None:
-    """Start the server unless it runs already, and give its address. Without one, each job does its own imports."""
+def private_folder() -> Path:
     folder = tempfile.mkdtemp(prefix="mvflow-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    address = os.path.join(folder, "jobs")
+    return Path(folder)
+
+
+@cache
+def start() -> str | None:
+    """Start the server unless it runs already, and give its address. Without one, each job does its own imports."""
+    address = str(private_folder() / "server")
     with socket.socket(socket.AF_UNIX) as listener:
         try:
             listener.bind(address)
@@ -46,23 +49,15 @@ def start() -> str | None:
             pass_fds=[listener.fileno()],
             env=os.environ | dict.fromkeys(THREAD_SETTINGS, "1") | NO_ARROW_THREAD,
         )
+    atexit.register(process.wait)
     atexit.register(process.kill)
     return address
-
-
-def submit(job: dict[str, Any]) -> int:
-    """Have the server run a job, and return its exit status."""
-    with socket.socket(socket.AF_UNIX) as connection, suppress(ConnectionError, KeyboardInterrupt):
-        connection.connect(job["server"])
-        connection.sendall(json.dumps([os.getcwd(), job]).encode() + b"\n")
-        return 0 if connection.recv(1) == b"0" else 1
-    return 1
 
 
 def serve() -> None:
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # stop without a traceback
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
+    signal.signal(signal.SIGCHLD, _reap)
     listener = socket.socket(fileno=int(sys.argv[1]))
     _import_stages()
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:  # it closes when the run is killed
@@ -72,6 +67,12 @@ def serve() -> None:
                 listener.close()
                 _run_job(connection)
     shutil.rmtree(Path(listener.getsockname()).parent, ignore_errors=True)
+
+
+def _reap(number: int, frame: object) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _import_stages() -> None:
@@ -91,9 +92,9 @@ def _run_job(connection: socket.socket) -> None:
 
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        folder, job = json.loads(connection.makefile("rb").readline())
+        folder, job, log = map(os.fsdecode, connection.makefile("rb").read().split(b"\0"))
         os.chdir(folder)
-        status = main(job)
+        status = main(job, log)
         sys.stdout.flush()
         connection.sendall(str(status).encode())
     finally:

@@ -1,0 +1,40 @@
+"""The command of every rule: `python launch.py --server=[ADDRESS] JOB LOG`."""
+
+import os
+import socket
+import sys
+
+
+def on_server(address: str, job: str, log: str) -> int:
+    """Have `server` run the job, and wait for its exit status."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            connection.connect(address)
+            connection.sendall(b"\0".join(map(os.fsencode, [os.getcwd(), job, log])))
+            connection.shutdown(socket.SHUT_WR)
+            return 0 if connection.recv(1) == b"0" else 1
+        except (ConnectionError, KeyboardInterrupt):
+            return 1
+
+
+def here(job: str, log: str) -> int:
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+    from pathlib import Path
+
+    # Load the mvflow that planned the job. Adding its folder to sys.path would put the host's NumPy before a
+    # conda environment's.
+    spec = PathFinder.find_spec("mvflow", [str(Path(__file__).parents[2])])
+    assert spec and spec.loader
+    sys.modules["mvflow"] = module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["mvflow"])
+
+    from mvflow.runs.job import main
+
+    return main(job, log)
+
+
+if __name__ == "__main__":
+    option, job, log = sys.argv[1:]
+    server = option.removeprefix("--server=")
+    sys.exit(on_server(server, job, log) if server else here(job, log))
