@@ -1,6 +1,7 @@
 # Two rules for each stage in mvflow/stages/: `pca` is the target for all analyses, and `run_pca` does the work for one.
 
 from mvflow.runs.plan import ALL_STAGES
+from mvflow.runs.resources import memory_mb, minutes
 
 CAPTIONS = {"report.html": "report", "summary.json": "summary", "config.yaml": "config"}
 
@@ -45,8 +46,8 @@ for stage in ALL_STAGES.values():
                 f"../envs/{stage.environment}.yaml"
             threads: plan.threads(stage)
             resources:
-                mem_mb=plan.memory_mb(stage),
-                runtime=plan.minutes(stage),
+                mem_mb=memory_mb,
+                runtime=minutes,
             params:
                 *plan.recipe(stage.name),
                 command=plan.command(stage.name),

@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mvflow import MvflowError, __version__
+from mvflow.stages import report
 from mvflow.stages.catalog import STAGES
 from mvflow.tables.spelling import inert
 
@@ -64,14 +65,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         )
 
     run = command("run", "analyse a table, or every analysis of a config")
+    stages = [f"  {stage.name:<14}{stage.purpose}" for stage in (*STAGES.values(), report.STAGE)]
+    run.epilog = "\n".join(["stages:", *stages, "", run.epilog or ""])
     run.add_argument("source", metavar="DATA|CONFIG.yaml", type=Path, help="a table or a config")
-    run.add_argument(
-        "targets",
-        metavar="TARGET",
-        nargs="*",
-        default=[],
-        help=f"all (the default), {', '.join(STAGES)} or report",
-    )
+    run.add_argument("targets", metavar="TARGET", nargs="*", default=[], help="all (the default), or a stage")
     run.add_argument("--out", metavar="DIR", type=Path, help="the results folder (default: results)")
     run.add_argument("--replace", action="store_true", help="replace the results of another table of the same name")
     run.add_argument("-c", "--cores", metavar="N", type=int, help="the cores to use (default: all)")

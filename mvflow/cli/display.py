@@ -62,7 +62,8 @@ class Bars:
 
         style = {"file": sys.__stderr__, "leave": False, "dynamic_ncols": True}
         layout = "{n_fmt}/{total_fmt} jobs |{bar:20}| {elapsed} gone, {remaining} left  {desc}"
-        run, tasks = tqdm(total=total, bar_format=layout, smoothing=0, **style), []
+        run = tqdm(total=total, bar_format=layout, smoothing=0, **style)
+        tasks: list[tqdm] = []
         while not self.closing.wait(SECONDS_BETWEEN_BARS):
             labels = list(self.running.values())
             run.n = len(self.finished)

@@ -19,13 +19,8 @@ def command(workflow: Any, job: dict[str, Any], threads: int) -> list[str]:
         file.write_bytes(text)
     if threads == 1 and (address := start_server(workflow)):
         return [sys.executable, "-I", "-S", LAUNCH, f"--server={address}", str(file)]
-    return [
-        "python" if workflow.deployment_settings.deployment_method else sys.executable,
-        "-P",
-        LAUNCH,
-        "--server=",
-        str(file),
-    ]
+    python = "python" if workflow.deployment_settings.deployment_method else sys.executable
+    return [python, "-P", LAUNCH, "--server=", str(file)]
 
 
 def start_server(workflow: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""Runs one stage as a Snakemake job. `Plan.command` describes it."""
+"""Runs one stage as a Snakemake job. `Project.job` describes it."""
 
 import gc
 import hashlib

@@ -51,12 +51,14 @@ def threads(workflow: Any, stage: Stage, shape: Shape) -> int:
     return (workflow.resource_settings.cores or 1) if workflow.local_exec else CLUSTER_THREADS
 
 
-def memory_mb(shape: Shape) -> int:
-    return round(START_UP_MB + 6 * shape.table_mb + 40 * shape.covariances_mb)
+def memory_mb(wildcards: Any, input: Any, attempt: int) -> int:
+    shape = shape_of(input)
+    return round(attempt * (START_UP_MB + 6 * shape.table_mb + 40 * shape.covariances_mb))
 
 
-def minutes(shape: Shape) -> int:
-    return round(60 + shape.table_mb + shape.covariances_mb)
+def minutes(wildcards: Any, input: Any, attempt: int) -> int:
+    shape = shape_of(input)
+    return round(attempt * (60 + shape.table_mb + shape.covariances_mb))
 
 
 def _cells_in(file: Path) -> float:

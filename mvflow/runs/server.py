@@ -22,7 +22,15 @@ from pathlib import Path
 # As Snakemake sets them for a job on one thread.
 THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 NO_ARROW_THREAD = {"JE_ARROW_MALLOC_CONF": "background_thread:false"}  # a process with threads cannot fork safely
-IMPORTED_ON_FIRST_USE = ("scipy.special", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_agg")
+IMPORTED_ON_FIRST_USE = (
+    "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_svg",
+    "matplotlib.style",
+    "mvflow.tables.write",
+    "pyarrow.dataset",
+    "scipy.linalg",
+    "scipy.special",
+)
 
 
 @cache

@@ -40,6 +40,14 @@ class Step:
         ingredients = {"versions": _versions(), **self.ingredients, **signatures}
         return {key: f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in ingredients.items()}
 
+    def changes(self, recipe: dict[str, str]) -> list[str]:
+        """The entries of the recipe that the stored results were not made with."""
+        recorded = self.stored.receipt.get("params", {})
+        return [key for key, entry in recipe.items() if recorded.get(key) != entry]
+
+    def given_tables(self) -> dict[str, str]:
+        return {key: path for key, path in self.tables.items() if path}
+
 
 def stage_step(stage: Stage, name: str, analysis: Analysis, root: Path) -> Step:
     flat = _flattened(analysis)
@@ -87,7 +95,7 @@ def file_hash(path: str | Path) -> str:
 
 def _flattened(analysis: Analysis) -> dict[str, Any]:
     """Each setting under its full name, such as `pca.scale`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, spec in analysis_schema()["properties"].items():
         if is_section(spec):
             flat |= {f"{key}.{inner}": analysis[key][inner] for inner in spec["properties"]}

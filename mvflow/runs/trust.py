@@ -27,15 +27,9 @@ def stamp(in_doubt: bool) -> str:
     return local(STAMP)
 
 
-def changes(step: Step, recipe: dict[str, str]) -> list[str]:
-    """The entries of the recipe that the stored results were not made with."""
-    recorded = step.stored.receipt.get("params", {})
-    return [key for key, entry in recipe.items() if recorded.get(key) != entry]
-
-
 def doubt(step: Step, recipe: dict[str, str], metadata: Metadata) -> str | None:
     """Why the results must be rebuilt, if Snakemake cannot see that for itself."""
-    stored, changed = step.stored, changes(step, recipe)
+    stored, changed = step.stored, step.changes(recipe)
     if "sizes" not in stored.receipt or not stored.state("done").exists():
         return "no record says that its last job finished"
     if damaged := stored.damaged_file(step.outputs):

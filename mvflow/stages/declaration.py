@@ -20,7 +20,7 @@ class Stage:
     name : str
         That of its package, its target, its results folder and its section of the config.
     purpose : str
-        A sentence for `snakemake --list-rules`.
+        A sentence for `mvflow run --help`.
     outputs : callable
         From an analysis's config to every file that the stage can write in its folder, besides its record. One that
         it does not write is left empty, or gives the cause.
