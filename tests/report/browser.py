@@ -1,4 +1,4 @@
-"""Opens a page in headless Chromium at given widths, and reports what is wrong with it."""
+"""Opens a page in headless Chromium as on a desk, a phone and paper, and reports what is wrong with it."""
 
 import json
 import os
@@ -18,11 +18,29 @@ addEventListener("load", () => {
   const found = [...document.querySelectorAll("iframe")].map(frame => {
     const page = frame.contentDocument, all = selector => [...page.querySelectorAll(selector)];
     all("details").forEach(details => details.open = true);
-    const width = page.documentElement.clientWidth;
+    const onPaper = frame.name === "print";
+    for (const rule of onPaper ? [...page.styleSheets].flatMap(sheet => [...sheet.cssRules]) : []) {
+      if (rule.media) rule.media.mediaText = rule.media.mediaText === "print" ? "all" : "not all";
+    }
+    const width = page.documentElement.clientWidth, box = element => element.getBoundingClientRect();
+    const titleOf = table => `${frame.name}: ${table.parentElement.ariaLabel}`;
+    const rowsOf = table => [...table.querySelectorAll("tbody tr:not(.band)")];
+    // Paper must show every column. A screen shows the rows' names and the next column, and the names after scrolling.
+    const hides = table => {
+      const holder = table.parentElement, edge = box(holder);
+      if (onPaper) return box(table).right > width + 0.5;
+      const cut = rowsOf(table).some(row => box(row.cells[1]).right > edge.right + 0.5);
+      holder.scrollLeft = holder.scrollWidth;
+      return cut || rowsOf(table).some(row => box(row.cells[0]).left < edge.left - 0.5);
+    };
+    // A figure's text is 8 pt, which is 10.7 px at the figure's own width.
+    const textSize = image => 10.7 * box(image).width / image.naturalWidth;
     return {
       wide: all("body *:not(.scroll *)")
         .filter(element => element.getBoundingClientRect().right > width + 0.5).map(element => element.tagName)
         .concat(page.documentElement.scrollWidth > width ? ["the page"] : []),
+      tables: all("table").filter(hides).map(titleOf),
+      small: all("img").filter(image => textSize(image) < 9).map(image => image.alt),
       requests: frame.contentWindow.performance.getEntriesByType("resource").map(entry => entry.name)
         .concat(all("[src], link").map(element => element.src || element.href))
         .filter(address => !address.startsWith("data:")),
@@ -34,7 +52,9 @@ addEventListener("load", () => {
   document.querySelector("pre").textContent = JSON.stringify(found);
 });
 </script>"""
+WIDTHS = {"desk": 1280, "phone": 390, "small phone": 360, "print": 673}  # the last is A4 less its margins
 FLAGS = [
+    "--hide-scrollbars",
     "--headless",
     "--disable-gpu",
     "--no-first-run",
@@ -53,9 +73,12 @@ def chromium():
     return found
 
 
-def faults(page, scratch, widths=(1280, 360)):
+def faults(page, scratch):
     """The faults by kind, with only the kinds that have any."""
-    frames = "".join(f'<iframe width="{width}" height="800" src="{page.as_uri()}"></iframe>' for width in widths)
+    frames = "".join(
+        f'<iframe name="{name}" width="{width}" height="800" src="{page.as_uri()}"></iframe>'
+        for name, width in WIDTHS.items()
+    )
     harness = scratch / "harness.html"
     harness.write_text(HARNESS % frames, encoding="utf-8")
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []

@@ -3,11 +3,17 @@
 import json
 import re
 from html import unescape
+from importlib import import_module
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 
+from mvflow.config import resolve
+from mvflow.stages.catalog import reported_stages
+from mvflow.stages.report import run as report
+from mvflow.stages.results import Results
 from tests.datasets import EXAMPLES
 from tests.workflow.commands import mvflow
 
@@ -68,6 +74,27 @@ def run(folder):
     (folder / "config.yaml").write_text(json.dumps({"analyses": ANALYSES}))
     mvflow("run", "config.yaml", cwd=folder)
     return folder / "results"
+
+
+def analyse(folder, table, **settings):
+    """One analysis of a data frame, stage by stage in this process. Returns its summary and its page."""
+    folder.mkdir(exist_ok=True)
+    table.to_csv(folder / "table.csv", index=False)
+    analysis = resolve({"analyses": {"a": {"data": str(folder / "table.csv"), **settings}}})["a"]
+    done = {}
+    for stage in reported_stages(analysis):
+        out = Results(stage.name, folder / stage.name)
+        out.folder.mkdir(exist_ok=True)
+        files = {key: Path(analysis[key]) for key in stage.files if analysis[key]}
+        import_module(f"mvflow.stages.{stage.name}.run").run(done | files, stage.settings(analysis), out)
+        out.close()
+        done[stage.name] = out.folder
+    report.run(done, {"name": "a", "config": analysis}, Results("report", folder))
+    return json.loads((folder / "summary.json").read_bytes()), (folder / "report.html").read_text(encoding="utf-8")
+
+
+def unavailable(summary):
+    return [note["subject"] for note in summary["notes"] if note["kind"] == "unavailable"]
 
 
 def page(results, name):

@@ -8,10 +8,10 @@ import sys
 import pandas as pd
 import pytest
 import yaml
+from mvflow.report.references import REFERENCES
 
 from mvflow.report import page as page_module
 from mvflow.report.findings import headlines
-from mvflow.report.references import REFERENCES
 from mvflow.stages.report import run as report
 from mvflow.stages.results import Results
 from tests.report.browser import faults

@@ -50,7 +50,7 @@ def _not_run(config: Mapping[str, Any]) -> list[str]:
     for stage in STAGES.values():
         if not stage.on_request and (reason := stage.why_not(config)):
             reasons.setdefault(reason, []).append(stage.name)
-    return [f"Not run: {listed(f'`{name}`' for name in stages)}, as {reason}." for reason, stages in reasons.items()]
+    return [f"{listed(f'`{name}`' for name in stages)} ({reason})" for reason, stages in reasons.items()]
 
 
 def _versions() -> dict[str, str]:

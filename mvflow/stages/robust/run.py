@@ -55,9 +55,12 @@ def _run(data: Inputs, settings: Mapping[str, Any], out: Results) -> None:
 def _fit(sample: Sample, estimator: Estimator, out: Results) -> Fits:
     fits = {}
     for j in tracked(range(len(sample.groups)), "robust fits"):
-        for name, method in ("robust", estimator), ("classical", CLASSICAL):
-            with out.attempt(f"the {name} covariance matrix"):
-                fits[j, name] = method.fit(sample, j)
+        with out.attempt("the robust fit"):
+            fits[j, "robust"] = estimator.fit(sample, j)
+        try:
+            fits[j, "classical"] = CLASSICAL.fit(sample, j)
+        except UnavailableError as cause:  # it is here only for comparison
+            out.note("info", "the classical fit", f"There are no classical distances to compare with. {cause}")
     return fits
 
 

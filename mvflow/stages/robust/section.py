@@ -23,7 +23,7 @@ TERMS = {
     "robust": "fitted to the bulk of the rows, so that outliers cannot pull it; a classical fit takes every row",
     "support": "the rows that a robust fit rests on",
 }
-OPEN_ROWS = 8  # a longer list of outliers is folded
+OPEN_ROWS = 6  # a longer list of outliers is folded
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,17 @@ def _parts(data: Inputs, found: Outliers, estimates: Estimates) -> Iterator[Part
         folded=True,
     )
     yield _centers(data, estimates.centers)
-    about = f"The robust fits use the {estimator.title} estimator{chosen}."
+    about = f"The robust fits use {_estimator(estimator)}{chosen}."
     if data.is_wide:
         about += " Covariance matrices are left out, as there are too few rows for so many variables; `variables` "
         about += "chooses fewer."
     yield Paragraph(f"{about} Files:", ["distances.csv", "covariances.csv", "correlations.csv"], folded=True)
+
+
+def _estimator(estimator: Estimator) -> str:
+    if isinstance(estimator, Screened):
+        return "the screened estimator (the mean and covariance of the rows that are not outliers)"
+    return estimator.description
 
 
 def _outliers(data: Inputs, found: Outliers) -> Table:
@@ -117,9 +123,9 @@ def _measurements(data: Inputs, row: int, reasons: list[str]) -> Cell:
     peers = peers[:: len(peers) // 10_000 + 1]  # enough for a median of four digits
     values = []
     for name, j in zip(reasons, sample.table.positions(reasons), strict=True):
-        pair = f"{sample.table.x[row, j]:.5g} ({np.median(sample.table.x[peers, j]):.4g})"
-        values.append(f"{clip(data.names.get(name, name), 40)} {pair.replace('-', MINUS)}")
-    return Cell("; ".join(values))
+        pair = f"{sample.table.x[row, j]:.6g} ({np.median(sample.table.x[peers, j]):.4g})"
+        values.append(f"{clip(data.names.get(name, name), 40)} = {pair.replace('-', MINUS)}")
+    return Cell(values[0], ["; ".join(values[1:])] if values[1:] else [])
 
 
 def _centers(data: Inputs, centers: pd.DataFrame) -> Table:
