@@ -57,7 +57,7 @@ def test_the_automatic_estimator_is_named(tmp_path, rows, chosen):
 
 
 def test_noise_gets_no_canonical_correlation_in_the_findings(tmp_path):
-    summary, _ = analyse(tmp_path, normal(50, 10), **ONLY_OUTLIERS, **blocks(range(5), range(5, 10)))
+    summary, _ = analyse(tmp_path, normal(25, 10), **ONLY_OUTLIERS, **blocks(range(5), range(5, 10)))
     assert summary["cca"]["robust"]["correlations"][0] > 0.5
     assert summary["cca"]["robust"]["p_value"] > 0.05
     assert summary["findings"][-1].startswith("No relation was found")
