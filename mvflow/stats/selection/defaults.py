@@ -20,6 +20,6 @@ def why_useless(rule: Rule, direction: str, sample: Sample) -> str | None:
     shape = f"With {p:,} variables and an average of {rows:,} rows in a group"
     if direction == "backward" and rows < ROWS_PER_VARIABLE * p:
         return f"{shape}, a backward search would start from a fit that is mostly noise, if there is one at all."
-    if isinstance(rule, SeparateRule) and rows < p:
-        return f"{shape}, a group's own covariance matrix can hold only a few of the variables."
+    if isinstance(rule, SeparateRule) and rows < 2 * p:
+        return f"{shape}, a group's own covariance matrix could hold only a small share of them."
     return None

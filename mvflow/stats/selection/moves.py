@@ -6,7 +6,8 @@ in `discriminant.gaussian`, and arrays are groups × candidates × rows.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from mvflow.stats.selection.steps import Roots, Step
 
 # Taking a residual from a squared distance beyond this leaves too few digits.
 SAFE_DISTANCE = 1e9
+
+Runs: TypeAlias = list[tuple[int, slice]]  # of rows sorted by group: each group's number, and where its rows are
 
 
 class Verdicts(NamedTuple):
@@ -61,27 +64,16 @@ class Moves:
         sizes = np.abs(self.roots.means)
         return self.step.invertible(self.df, sizes.max(axis=0, keepdims=True) if self.rule.pooled else sizes)
 
-    def gaps(self, j: int) -> tuple[np.ndarray, np.ndarray]:
-        """For a pooled rule, `Step.coordinates` of group j's mean less each other group's."""
-        means = self.roots.means
-        (whitened,), (residuals,) = self.step.coordinates(np.delete(means, j, axis=0).T, means[[j]])
-        return -whitened, -residuals
-
-    def rival_offsets(self, j: int) -> np.ndarray:
-        """The other groups' offsets, less that of group j."""
-        return np.delete(self.offsets, j, axis=0) - self.offsets[j]
-
-    def verdicts(self, j: int, points: np.ndarray) -> Verdicts:
-        """On some rows of group j, given as columns."""
-        return self._pooled(j, points) if self.rule.pooled else self._separate(j, points)
-
-    def _pooled(self, j: int, points: np.ndarray) -> Verdicts:
-        step, rows, (df,) = self.step, self.roots.counts[j], self.df
-        gaps, gap_residuals = self.gaps(j)
+    def pooled_verdicts(self, groups: np.ndarray, points: np.ndarray) -> Verdicts:
+        """On some rows, given as columns, that are all of one group."""
+        j = groups[0]
+        step, means, rows, (df,) = self.step, self.roots.means, self.roots.counts[j], self.df
+        others = np.arange(len(means)) != j
+        (gaps,), (gap_residuals,) = step.coordinates((means[j] - means[others]).T, np.zeros((1, len(points))))
         separations = column_squares(gaps)
-        apart = (separations + step.sign * column_squares(gap_residuals)).T
-        apart = (apart + self.rival_offsets(j) / (df - self.left_out))[..., None]
-        (whitened,), (residuals,) = step.coordinates(points, self.roots.means[[j]])
+        offsets = (self.offsets[others] - self.offsets[j]) / (df - self.left_out)
+        apart = ((separations + step.sign * column_squares(gap_residuals)).T + offsets)[..., None]
+        (whitened,), (residuals,) = step.coordinates(points, means[[j]])
         before = column_squares(whitened)
         unsafe = self._unsafe_removal(df * np.maximum(before, separations.max()))
         toward = np.einsum("cmg,cmi->gci", step.sign * gap_residuals, residuals, order="C")
@@ -94,22 +86,23 @@ class Moves:
         nearest = left_out_pooled(own, left, toward, apart, rows).min(axis=0)
         return Verdicts(nearest < left_out_own(own, left, rows), unsafe | (left < SAFE_REMAINDER))
 
-    def _separate(self, j: int, points: np.ndarray) -> Verdicts:
-        step, rows, df = self.step, self.roots.counts[j], self.df.astype(float)
+    def separate_verdicts(self, groups: np.ndarray, points: np.ndarray) -> Verdicts:
+        """On some rows, given as columns, of these groups."""
+        step, df = self.step, self.df.astype(float)
         whitened, residuals = step.coordinates(points, self.roots.means)
         before = column_squares(whitened)
         unsafe = self._unsafe_removal(df @ before)
         costs = step.squares_after(before[:, None], residuals)
+        own, rows = take_own(costs, runs_of(groups)), df[groups] + 1
         if self.left_out:
-            left = remainder(costs[j], rows)
+            left = remainder(own, rows)
             unsafe |= left < SAFE_REMAINDER
-            own = left_out_separate(self.rule, costs[j], left, rows, step.size)
+            own = left_out_separate(self.rule, own, left, rows, step.size)
         else:
-            own = df[j] * costs[j]
+            own *= df[groups]
         costs *= df[:, None, None]
-        costs += (self.offsets - self.offsets[j])[..., None]
-        costs[j] = np.inf
-        return Verdicts(costs.min(axis=0) < own, unsafe)
+        costs += self.offsets[..., None]
+        return Verdicts(costs.min(axis=0) < own + self.offsets.T.take(groups, axis=1), unsafe)
 
     def _unsafe_removal(self, largest: np.ndarray) -> np.ndarray:
         """`largest` is each row's largest D² before the move."""
@@ -122,3 +115,24 @@ class Moves:
 def degrees_of_freedom(rule: GaussianRule, roots: Roots) -> np.ndarray:
     """Of each covariance matrix of the rule."""
     return (roots.counts - 1).sum(keepdims=True) if rule.pooled else roots.counts - 1
+
+
+def runs_of(groups: np.ndarray) -> Runs:
+    ends = [0, *(np.flatnonzero(np.diff(groups)) + 1).tolist(), len(groups)]
+    return [(int(groups[start]), slice(start, stop)) for start, stop in pairwise(ends)]
+
+
+def take_own(costs: np.ndarray, runs: Runs) -> np.ndarray:
+    """Candidates × rows: each row's cost in its own group. In `costs` it is made infinite, to leave the rivals."""
+    own = np.empty(costs.shape[1:], costs.dtype)
+    for j, run in runs:
+        own[:, run] = costs[j, :, run]
+        costs[j, :, run] = np.inf
+    return own
+
+
+def tally(wrong: np.ndarray, runs: Runs, k: int) -> np.ndarray:
+    """Candidates × groups: the number of errors."""
+    errors = np.zeros((len(wrong), k), int)
+    errors[:, [j for j, _ in runs]] = np.add.reduceat(wrong, [run.start for _, run in runs], axis=1, dtype=np.int32)
+    return errors

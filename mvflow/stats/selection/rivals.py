@@ -10,7 +10,8 @@ from mvflow.stats.core.blocks import column_squares, spans
 from mvflow.stats.discriminant.gaussian import SAFE_REMAINDER, left_out_own, left_out_pooled, remainder
 from mvflow.stats.selection.moves import SAFE_DISTANCE, Moves, Verdicts
 
-MANY_GROUPS = 24  # with fewer, it is quicker to work out every distance
+# Otherwise it is quicker to go group by group, and work out every distance.
+MANY_GROUPS, FEW_VERDICTS = 12, 5000
 
 
 class Rivals:
@@ -18,7 +19,7 @@ class Rivals:
 
     def __init__(self, moves: Moves) -> None:
         self.moves, means = moves, moves.roots.means
-        (self.centers,), (residuals,) = moves.step.coordinates(means.T, np.median(means, axis=0)[None])
+        (self.centers,), (residuals,) = moves.step.coordinates(means.T, means.mean(axis=0)[None])
         self.shifts = residuals[:, 0]  # candidates × groups
         self.squares = column_squares(self.centers)
         self.apart = self.squares[:, None] + self.squares - 2 * self.centers.T @ self.centers
@@ -27,9 +28,10 @@ class Rivals:
         self.to_costs = np.vstack([-2 * self.centers, np.ones(len(means)), self.squares + self.offsets])
 
     @staticmethod
-    def serves(moves: Moves) -> bool:
-        is_single = moves.step.candidates.shape[1] == 1
-        return moves.rule.pooled and moves.left_out and is_single and len(moves.priors) >= MANY_GROUPS
+    def serves(moves: Moves, rows: int) -> bool:
+        k, candidates = len(moves.priors), moves.step.candidates
+        pays = k >= MANY_GROUPS or rows * len(candidates) < FEW_VERDICTS
+        return moves.left_out and candidates.shape[1] == 1 and pays
 
     def verdicts(self, groups: np.ndarray, points: np.ndarray) -> Verdicts:
         """On some rows, given as columns, of these groups."""

@@ -123,7 +123,7 @@ def test_a_path_that_ends_early_says_if_many_weak_variables_are_left():
     [
         ((20, 60, 2), set()),
         ((1300, 61, 2), set()),
-        ((1000, 400, 2), {"lda backward", "qda backward"}),
+        ((1000, 100, 2), {"lda backward", "qda backward"}),
         ((200, 2000, 2), {"lda backward", "qda backward", "qda forward"}),
         ((6000, 100, 200), {"lda backward", "qda backward", "qda forward"}),
     ],
