@@ -1,7 +1,7 @@
 """A quick first look at a tall table, which settles the rows that are clear of every candidate's boundary.
 
-With many rows, leaving one out hardly moves a boundary. So a row's costs are taken under the fit to all rows, and in
-single precision. Only if its margin is within a bound on both of those effects does the row need the closed form.
+One product in single precision gives each row's margin: how much more its best rival costs than its own group. Only
+a row whose margin is within a bound on the error of that (its slack) needs the closed form in double precision.
 """
 
 from collections.abc import Callable
@@ -11,32 +11,33 @@ import numpy as np
 
 from mvflow.stats.core.blocks import column_squares, in_threads, spans, take_rows
 from mvflow.stats.core.sample import Sample
+from mvflow.stats.discriminant.gaussian import left_out_separate
 from mvflow.stats.selection.moves import Moves, Runs, runs_of, take_own, tally
-from mvflow.stats.selection.steps import Roots
+from mvflow.stats.selection.steps import Roots, Step
 
-MOST_COLUMNS = 100  # a first look costs a product with every column, in the subset or not
-LEAST_ROWS = 2000
-ROWS_PER_COLUMN = 20  # in a typical group; with fewer, the bounds settle too few rows
+LEAST_ROWS = 1500
+MOST_COLUMNS = 100  # the product takes in every column, in the subset or not
+MOST_POOLED_MEANS = 4000  # groups × columns; with more, `rivals` is quicker
+VAST_GROUP = 2000  # rows per column; in such groups all that leaving out does to a pooled rule goes into the slack
 LEAST_SPREAD = 1e-7  # on any axis, as a share of a column's; a subset with less cannot be fitted
 ROUNDING = float(np.finfo(np.float32).eps)
+MOST_LEVERAGE = 0.1  # D² ÷ degrees of freedom; leaving out a row that lies further off magnifies the rounding
 
 
 class Block(NamedTuple):
     rows: np.ndarray  # sorted by group
-    groups: np.ndarray
     runs: Runs
+    counts: np.ndarray  # the training rows in each row's group
     points: np.ndarray  # whitened, in columns that end with a 1
     squares: np.ndarray  # of each column
-    distances: np.ndarray  # 1 + the D² to the own group, on all columns
 
 
-class Look(NamedTuple):
-    costs: Callable[[np.ndarray], np.ndarray]  # a block's points → groups × candidates × rows
-    slack: Callable[[Block, np.ndarray], np.ndarray]  # it and its own groups' costs → how far off a margin can be
+# A block → its margins as candidates × rows, and each row's slack.
+Margins = Callable[[Block], tuple[np.ndarray, np.ndarray]]
 
 
 class Coarse:
-    """The rows to judge, whitened by the pooled covariance of all columns. No subset gives a larger pooled D²."""
+    """The rows to judge, whitened by the pooled covariance of all columns so that single precision goes far."""
 
     def __init__(self, roots: Roots, test: Sample) -> None:
         k, p = roots.means.shape
@@ -46,46 +47,37 @@ class Coarse:
         _, spreads, axes = np.linalg.svd(pooled / scale)
         spreads = np.maximum(spreads, LEAST_SPREAD)
         whitener = axes / scale / spreads[:, None]
-        self.origin, self.basis = (
-            roots.means.mean(axis=0),
-            (axes * scale).T * spreads,
-        )  # a row is origin + basis @ point
+        self.origin, self.basis = roots.means.mean(axis=0), (axes * scale).T * spreads  # row = origin + basis @ point
         self.centers = whitener @ (roots.means - self.origin).T
-        self.rounding = 2 * ROUNDING * (p + 4)  # of a difference of two costs, as a share of their terms' sizes
-        all_groups = np.repeat(np.arange(k, dtype=np.int16), test.counts)
+        self.rounding = 4 * ROUNDING * (p + 4) ** 0.5  # of a margin, as a share of a bound on the sizes of its terms
 
         def block(span: slice) -> Block:
-            rows, groups = test.rows[span], all_groups[span]
-            whitened = whitener @ (take_rows(test.table.x, rows) - self.origin).T
-            points = np.vstack([whitened, np.ones(len(rows))], dtype=np.float32)
-            whitened -= self.centers.take(groups, axis=1)
-            distances = (1 + column_squares(whitened)).astype(np.float32)
-            return Block(rows, groups, runs_of(groups), points, column_squares(points), distances)
+            rows = test.rows[span]
+            groups, points = test.codes[rows], np.ones((p + 1, len(rows)), np.float32)
+            with np.errstate(over="ignore"):
+                points[:-1] = whitener @ (take_rows(test.table.x, rows) - self.origin).T
+            return Block(rows, runs_of(groups), roots.counts.astype(np.float32)[groups], points, column_squares(points))
 
-        with np.errstate(over="ignore"):
-            self.blocks = in_threads(block, spans(len(test.rows), k * p / 4), test.table.x.size)
+        self.blocks = in_threads(block, spans(len(test.rows), k * p / 4), test.table.x.size)
 
     @staticmethod
-    def serves(roots: Roots) -> bool:
-        k, p = roots.means.shape
-        return p <= MOST_COLUMNS and roots.counts.sum() >= max(LEAST_ROWS, ROWS_PER_COLUMN * p * k)
+    def serves(roots: Roots, pooled: bool) -> bool:
+        is_narrow = roots.means.shape[1] <= MOST_COLUMNS and (not pooled or roots.means.size <= MOST_POOLED_MEANS)
+        return is_narrow and roots.counts.sum() >= LEAST_ROWS
 
     def sift(self, moves: Moves, fitting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Candidates × groups: the errors on the settled rows. Also the other rows, sorted by group.
 
         Only the `fitting` candidates are judged, since the costs of the others mean nothing.
         """
-        look = self._pooled(moves, fitting) if moves.rule.pooled else self._separate(moves, fitting)
+        margins_of = self._pooled(moves, fitting) if moves.rule.pooled else self._separate(moves, fitting)
         k = len(moves.priors)
 
         def judge(block: Block) -> tuple[np.ndarray, np.ndarray]:
             with np.errstate(all="ignore"):  # whatever overflows stays unsettled
-                costs = look.costs(block.points)
-                own = take_own(costs, block.runs)
-                margins = costs.min(axis=0)
-                margins -= own
+                margins, slack = margins_of(block)
                 wrong = margins < 0
-                settled = np.abs(margins, out=margins).min(axis=0) > look.slack(block, own)
+                settled = np.abs(margins, out=margins).min(axis=0) > slack
             wrong &= settled
             return tally(wrong, block.runs, k), block.rows[~settled]
 
@@ -95,52 +87,84 @@ class Coarse:
         errors[fitting] = sum(counted)
         return errors, np.concatenate(unsettled)
 
-    def _pooled(self, moves: Moves, fitting: np.ndarray) -> Look:
-        """Less a term that all groups share, a cost is linear in the row."""
-        step, counts, df, p = moves.step, moves.roots.counts, float(moves.df[0]), len(self.basis)
-        (whitened,), (residuals,) = step.coordinates(self.basis, np.zeros((1, p)))
-        forms = df * (whitened.T @ whitened + step.sign * residuals[fitting].mT @ residuals[fitting])  # D² = zᵀ form z
-        slopes = forms @ self.centers
-        constants = np.sum(slopes * self.centers, axis=1, keepdims=True) + moves.offsets[:, 0]
-        maps = np.concatenate([-2 * slopes, constants], axis=1).transpose(2, 0, 1).reshape(-1, p + 1).astype(np.float32)
+    def _pooled(self, moves: Moves, fitting: np.ndarray) -> Margins:
+        """Less a term that all groups share, a cost is linear in the row.
 
-        lengths = np.sqrt(column_squares(self.centers))
-        reaches = (lengths + lengths.max()) ** 2 + moves.offsets.max()  # no rival's mean costs more
-        stretch = counts / np.maximum(counts - 1, 1)
-        leaving_out = (stretch**2 - 1 + stretch * reaches / max(df - 2, 1)).astype(np.float32)
-        sizes = float(2 * reaches.max())
+        Leaving a row out adds a multiple of its D² to its own group's cost. Its effect on the covariance matrix
+        lowers a margin by at most its leverage times the D² between the two means, which the slack covers.
+        """
+        step, df, p, k = moves.step, float(moves.df[0]), len(self.basis), len(moves.priors)
+        (terms,) = _terms(moves, fitting, self.basis, np.zeros((1, p)))
+        kept, moved = terms[: len(step.subset)], terms[len(step.subset) :].reshape(-1, step.candidates.shape[1], p)
+        slopes = (kept.T @ kept + step.sign * moved.mT @ moved) @ self.centers  # candidates × columns × groups
+        lengths = np.sum(slopes * self.centers, axis=1, keepdims=True)
+        to_costs = np.concatenate([-2 * slopes, lengths + moves.offsets[:, 0]], axis=1).transpose(2, 0, 1)
+        to_costs, to_terms = to_costs.reshape(-1, p + 1).astype(np.float32), terms.astype(np.float32)
+        at_centers = (terms @ self.centers).astype(np.float32)
+        widest, most_offset = float(4 * lengths.max()), float(moves.offsets.max())  # no two means have a larger D²
+        sizes = float(2 * column_squares(self.centers).max()) + most_offset
+        is_vast = moves.roots.counts.min() >= VAST_GROUP * p
 
-        def slack(block: Block, own: np.ndarray) -> np.ndarray:
-            bound = leaving_out.take(block.groups) * block.distances + self.rounding * (block.squares + sizes)
-            return np.where(block.distances < df / 4, bound, np.inf)
+        def own_distances(block: Block) -> np.ndarray:
+            deviations = to_terms @ block.points[:-1]
+            for j, run in block.runs:
+                deviations[:, run] -= at_centers[:, j, None]
+            return _distances(step, deviations)
 
-        return Look(lambda points: (maps @ points).reshape(len(counts), -1, points.shape[1]), slack)
+        def margins(block: Block) -> tuple[np.ndarray, np.ndarray]:
+            costs = (to_costs @ block.points).reshape(k, -1, len(block.rows))
+            own, slack = take_own(costs, block.runs), self.rounding * (block.squares + sizes)
+            if moves.left_out:
+                stretch = (block.counts / (block.counts - 1)) ** 2
+                if is_vast:
+                    farthest = 2 * block.squares + sizes  # no subset gives a larger D² than all columns do
+                    leeway = (stretch - 1) * farthest
+                else:
+                    distances = own_distances(block)
+                    farthest, leeway = distances.max(axis=0), 0
+                    own += np.multiply(distances, stretch - 1, out=distances)
+                leverage = stretch * farthest / (df - 1)
+                half = (leeway + widest * leverage) / 2  # the margin is lower by between 0 and twice this
+                own += half
+                slack = stretch * slack + half + most_offset * (leverage + 1 / (df - 1))
+                slack[~(leverage < MOST_LEVERAGE)] = np.inf
+            return np.subtract(costs.min(axis=0), own, out=own), slack
 
-    def _separate(self, moves: Moves, fitting: np.ndarray) -> Look:
+        return margins
+
+    def _separate(self, moves: Moves, fitting: np.ndarray) -> Margins:
         """A cost is a sum of squares of linear functions of the row."""
-        step, means, p = moves.step, moves.roots.means, len(self.basis)
-        k, size, df = len(means), len(step.subset), moves.df.astype(np.float32)
-
-        def terms(points: np.ndarray, centers: np.ndarray) -> np.ndarray:
-            whitened, residuals = step.coordinates(points, centers)
-            joined = np.concatenate([whitened, residuals[:, fitting].reshape(k, -1, points.shape[1])], axis=1)
-            return joined * np.sqrt(moves.df)[:, None, None]
-
-        linear = np.concatenate([terms(self.basis, np.zeros((k, p))), terms(self.origin[:, None], means)], axis=2)
-        maps, largest = linear.reshape(-1, p + 1).astype(np.float32), float(column_squares(linear).sum(axis=1).max())
+        step, (k, p) = moves.step, moves.roots.means.shape
+        slopes = _terms(moves, fitting, self.basis, np.zeros((k, p)))
+        terms = np.concatenate([slopes, _terms(moves, fitting, self.origin[:, None], moves.roots.means)], axis=2)
+        to_terms, largest = terms.reshape(-1, p + 1).astype(np.float32), float(column_squares(terms).sum(axis=1).max())
         offsets = moves.offsets[:, fitting, None].astype(np.float32)
-        least_offsets, most_offset = offsets.min(axis=(1, 2)), offsets.max()
 
-        def costs(points: np.ndarray) -> np.ndarray:
-            values = (maps @ points).reshape(k, -1, points.shape[1])
-            residuals = values[:, size:].reshape(k, -1, step.candidates.shape[1], points.shape[1])
-            squares = step.squares_after(column_squares(values[:, :size])[:, None], residuals)
-            return np.add(squares, offsets, out=squares)
+        def margins(block: Block) -> tuple[np.ndarray, np.ndarray]:
+            costs = _distances(step, (to_terms @ block.points).reshape(k, -1, len(block.rows)))
+            own, slack = take_own(costs, block.runs), self.rounding * (largest * block.squares + offsets.max())
+            if moves.left_out:
+                own /= block.counts - 1
+                slack[~(own.max(axis=0) < MOST_LEVERAGE)] = np.inf
+                left = 1 - block.counts / (block.counts - 1) * own
+                own = left_out_separate(moves.rule, own, left, block.counts, step.size)
+            for j, run in block.runs:
+                own[:, run] += offsets[j]
+            costs += offsets
+            return np.subtract(costs.min(axis=0), own, out=own), slack
 
-        def slack(block: Block, own: np.ndarray) -> np.ndarray:
-            farthest, own_df = own.max(axis=0) - least_offsets.take(block.groups), df.take(block.groups)
-            bound = 2 * ((farthest + 1) ** 2 + step.size) / own_df
-            bound += self.rounding * (largest * block.squares + most_offset)
-            return np.where(farthest < own_df / 4, bound, np.inf)
+        return margins
 
-        return Look(costs, slack)
+
+def _terms(moves: Moves, fitting: np.ndarray, points: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """Roots × terms × points: the whitened subset and then the fitting candidates' residuals, in the units of D."""
+    whitened, residuals = moves.step.coordinates(points, centers)
+    joined = np.concatenate([whitened, residuals[:, fitting].reshape(len(centers), -1, points.shape[1])], axis=1)
+    return joined * np.sqrt(moves.df)[:, None, None]
+
+
+def _distances(step: Step, terms: np.ndarray) -> np.ndarray:
+    """The D² after each move, from the values of the terms."""
+    kept, moved = terms[..., : len(step.subset), :], terms[..., len(step.subset) :, :]
+    residuals = moved.reshape(*terms.shape[:-2], -1, step.candidates.shape[1], terms.shape[-1])
+    return step.squares_after(column_squares(kept)[..., None, :], residuals)

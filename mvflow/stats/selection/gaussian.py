@@ -6,6 +6,7 @@ import numpy as np
 
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.blocks import in_threads, spans, take_rows
+from mvflow.stats.core.diagnosis import check_width
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.selection.coarse import Coarse
@@ -37,7 +38,8 @@ class GaussianCounter:
         else:
             splits = [(Roots(split.train), split.test) for split in scheme.splits(sample)]
         self.folds = [
-            _Fold(fitted, test, Coarse(fitted, test) if Coarse.serves(fitted) else None) for fitted, test in splits
+            _Fold(fitted, test, Coarse(fitted, test) if Coarse.serves(fitted, rule.pooled) else None)
+            for fitted, test in splits
         ]
 
     def counts(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Counts:
@@ -46,13 +48,13 @@ class GaussianCounter:
         exact = np.ones(len(candidates), bool)
         size = len(subset) + candidates.shape[1] if adding else len(subset) - candidates.shape[1]
         fitting = np.full(len(candidates), self._has_rows_for(size))
-        for roots, test, coarse in self.folds:
-            if not fitting.any():
-                break
+        for roots, test, coarse in self.folds if fitting.any() else ():
             step = Step(roots.pooled if self.rule.pooled else roots.separate, subset, candidates, adding)
             moves, rows = Moves(self.rule, self.sample.priors, roots, step, self.left_out), test.rows
             fitting &= moves.invertible()
-            if coarse and fitting.any():
+            if not fitting.any():
+                break
+            if coarse:
                 settled, rows = coarse.sift(moves, fitting)
                 errors += settled
             for counted in self._closed_form(moves, rows) if len(rows) else ():
@@ -63,6 +65,7 @@ class GaussianCounter:
 
     def _has_rows_for(self, p: int) -> bool:
         try:
+            check_width(p)
             if self.left_out:
                 check_leave_one_out(self.rule, self.sample, p)
         except UnavailableError:

@@ -9,7 +9,7 @@ from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.selection.design import Design, moved
-from mvflow.stats.selection.gaussian import Counts, GaussianCounter
+from mvflow.stats.selection.gaussian import INELIGIBLE, Counts, GaussianCounter
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.steps import Roots
 from mvflow.stats.validation.allocation import allocate
@@ -35,7 +35,12 @@ class Scorer:
         return GaussianCounter(cast(GaussianRule, self.plan.rule), self.sample, self.plan.scheme, self.roots)
 
     def errors(self, subset: np.ndarray) -> np.ndarray:
-        """Each group's errors, by fitting the rule. Raises the cause if it cannot be fitted."""
+        """Each group's errors. Raises the cause if the rule cannot be fitted."""
+        (errors,), (exact,) = self.counts_after(subset[:-1], subset[-1:], adding=True)
+        return errors if exact and errors[0] != INELIGIBLE else self.refitted_errors(subset)
+
+    def refitted_errors(self, subset: np.ndarray) -> np.ndarray:
+        """As `errors`, by fitting the rule."""
         columns = self.sample.columns(self.design.columns(subset).tolist())
         confusion = allocate(self.plan.rule, columns, self.plan.scheme).confusion(self.sample)
         return confusion.sum(axis=1) - confusion.diagonal()

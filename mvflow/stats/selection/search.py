@@ -177,6 +177,6 @@ class Search:
 
 def _refitted(scorer: Scorer, subset: np.ndarray) -> np.ndarray | int:
     try:
-        return scorer.errors(subset)
+        return scorer.refitted_errors(subset)
     except UnavailableError:
         return INELIGIBLE

@@ -107,8 +107,10 @@ class Step:
             slopes = self._whitened(self._by_candidate(self._explained @ self._inverse.mT))
             kept_inflation = (column_squares(self._inverse.mT)[:, None] + column_squares(slopes)) * kept
             own_inflation = column_squares(self._whiteners) * own
-        unfit = is_noise(np.sqrt(own / df[:, None, None]), sizes[:, self.candidates]) | is_dependent(own_inflation)
-        return ~(unfit.any(axis=(0, 2)) | is_dependent(kept_inflation).any(axis=(0, 2)))
+        constant = is_noise(np.sqrt(squares / df[:, None]), sizes)
+        unfit = constant[:, self.candidates] | is_dependent(own_inflation)
+        unfit_kept = constant[:, None, self.subset] | is_dependent(kept_inflation)
+        return ~(unfit.any(axis=(0, 2)) | unfit_kept.any(axis=(0, 2)))
 
     def _by_candidate(self, by_column: np.ndarray) -> np.ndarray:
         return by_column.reshape(len(by_column), *self.candidates.shape, by_column.shape[-1])

@@ -47,7 +47,7 @@ def assert_counts_equal_refits(x, groups, rule, scheme):
         candidates = np.setdiff1d(range(4), subset) if adding else subset
         for candidate, errors, exact in zip(candidates, *scorer.counts_after(subset, candidates, adding), strict=True):
             assert errors[0] != INELIGIBLE
-            refitted = scorer.errors(moved(subset, candidate, adding))
+            refitted = scorer.refitted_errors(moved(subset, candidate, adding))
             assert exact or x.max(numeric_only=True).max() == 1e7
             assert (errors == refitted).all() if exact else (errors <= refitted).all()
 
@@ -57,9 +57,10 @@ KINDS = ["normal", "tied", "collinear", "typo", "categories"]
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("rule", "scheme"), [("lda", "loo"), ("qda", "loo"), ("distance", "loo"), ("lda", "kfold")])
-@pytest.mark.parametrize(("rows", "apart"), [(200, 0.3), (9000, 0.05), (9000, 0.5)])
+@pytest.mark.parametrize(("rows", "apart"), [(200, 0.3), (3000, 0.5), (9000, 0.05)])
 def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apart, rule, scheme, kind):
-    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots: True)
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: True)
+    monkeypatch.setattr(coarse, "VAST_GROUP", 500)
     x, groups = table(rows, 4, 3, apart)
     assert_counts_equal_refits(spoiled(x, kind), groups, rule, scheme)
 
@@ -72,8 +73,8 @@ def test_passing_over_distant_groups_changes_no_count(rows, apart, kind):
 
 
 def test_a_candidate_is_refitted_only_if_it_could_win(monkeypatch):
-    refits, refit = [], Scorer.errors
-    monkeypatch.setattr(Scorer, "errors", lambda self, subset: refits.append(subset) or refit(self, subset))
+    refits, refit = [], Scorer.refitted_errors
+    monkeypatch.setattr(Scorer, "refitted_errors", lambda self, subset: refits.append(subset) or refit(self, subset))
     x, groups = table(200, 30, 2, 0.3)
     x.loc[7, "v0"] = 1e9  # every subset with it needs a refit for this row
     mvflow.select(x, groups, force="v0", max_variables=4)
