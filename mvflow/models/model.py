@@ -142,11 +142,11 @@ class Model(Result):
         """
         from mvflow.tables.new_rows import read_new_rows
 
-        source = replace(self.source, categories=self.rule.categories) if self.rule else self.source
+        categories = {str(name): levels for name, levels in self.rule.categories.items()} if self.rule else {}
         rows = read_new_rows(
             path,
             self._raw_columns.tolist(),
-            source,
+            replace(self.source, categories=categories),
             say=say,
             samples=samples,
             samples_reading=samples_reading,

@@ -1,6 +1,7 @@
 """The distance from a group's centre, and what it is for each of the group's rows when that row is left out."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -97,12 +98,14 @@ def _shrunk(sample: Sample, j: int) -> Fitted:
     """Each fold is refitted whole: on a wide table, even the variances flatter the rows that they came from."""
     x, folds = take_rows(sample.table.x, sample.members[j]), _folds(sample, j)
     sums = sample.learned("sums of squares", lambda: _sums_of_squares(sample))
-    others = np.delete(sums, j, axis=0).sum(axis=0), int(np.delete(sample.counts - 1, j).sum())
-    metric = _shrunk_metric(x, *others)
-    if len(x) == 1:
-        return Fitted(metric, np.empty(0))
-    unseen = [_shrunk_metric(x[folds != fold], *others).squared(x[folds == fold]) for fold in range(folds.max() + 1)]
-    return Fitted(metric, np.concatenate(unseen))
+    other_sums, other_df = np.delete(sums, j, axis=0).sum(axis=0), int(np.delete(sample.counts - 1, j).sum())
+    n, p = x.shape
+    ridge = 1.0 if n < LEAST_ROWS else 0.01 + 0.5 * p / (p + n)
+    fit = partial(_shrunk_metric, ridge=ridge, other_sums=other_sums, other_df=other_df)
+    if n == 1:
+        return Fitted(fit(x), np.empty(0))
+    unseen = [fit(x[folds != fold]).squared(x[folds == fold]) for fold in range(folds.max() + 1)]
+    return Fitted(fit(x), np.concatenate(unseen))
 
 
 def _sums_of_squares(sample: Sample) -> np.ndarray:
@@ -110,7 +113,7 @@ def _sums_of_squares(sample: Sample) -> np.ndarray:
     return np.array([column_squares(x - x.mean(axis=0)) for x in groups])
 
 
-def _shrunk_metric(x: np.ndarray, other_sums: np.ndarray, other_df: int) -> Metric:
+def _shrunk_metric(x: np.ndarray, ridge: float, other_sums: np.ndarray, other_df: int) -> Metric:
     """The leading principal axes, one variance for the rest, and a share of the pooled variances added to all."""
     n, p = x.shape
     center = x[0] + (x - x[0]).mean(axis=0)  # exact for a constant variable
@@ -122,7 +125,6 @@ def _shrunk_metric(x: np.ndarray, other_sums: np.ndarray, other_df: int) -> Metr
     directions, variances = directions[:, ::-1], sizes[::-1] / max(n - 1, 1)
     leading = min(n // ROWS_PER_AXIS, len(variances))
     rest = variances[leading:].sum() / max(p - leading, 1)
-    ridge = 0.01 + 0.5 * p / (p + n)
     shape = Shape(directions[:, :leading], variances[:leading] + ridge, rest + ridge)
     # Had one row differed in a constant variable, its squared standard score would have been about the number of rows.
     return Metric(center, scales, shape, ridge, novelty=df + 1)

@@ -50,10 +50,8 @@ def ordinary_regions(sample: Sample, alpha: float) -> list[OrdinaryRegion]:
     regions = []
     for j, (metric, used) in enumerate(zip(metrics, clean.counts.tolist(), strict=True)):
         squared = shared if small[j] else distances[j]
-        limit = _limit(squared, p, alpha)
         rough = len(squared) < min(jackknife_rank(len(squared), alpha), LEAST_ROWS)
-        if rough:  # so few rows may be close by chance, so allow for the pooled variances
-            limit = max(limit, chi2_quantile(ROUGH_LEVEL, p) * (1 + 1 / used) / metric.ridge)
+        limit = _rough_limit(squared, p, used) if rough else _limit(squared, p, alpha)
         regions.append(OrdinaryRegion(metric, math.sqrt(limit), rough, used, int(sample.counts[j]) - used))
     return regions
 
@@ -65,7 +63,13 @@ def _limit(squared: np.ndarray, p: int, alpha: float) -> float:
     if rank <= n:
         return np.partition(squared, rank - 1)[rank - 1]
     # The furthest row gives the level n / (n + 1), and the normal distribution the rest of the way.
-    return squared.max() * chi2_quantile(1 - alpha, p) / chi2_quantile(n / (n + 1), p) if n else 0
+    return squared.max() * chi2_quantile(1 - alpha, p) / chi2_quantile(n / (n + 1), p)
+
+
+def _rough_limit(squared: np.ndarray, p: int, rows: int) -> float:
+    """Far for normal rows with the group's typical spread, or with the pooled variances if it is tight by chance."""
+    typical = np.median(squared) / chi2_quantile(0.5, p) if len(squared) else 0
+    return chi2_quantile(ROUGH_LEVEL, p) * max(typical, 1) * (1 + 1 / rows)
 
 
 def _with_tail(unseen: np.ndarray, flagged: np.ndarray) -> np.ndarray:

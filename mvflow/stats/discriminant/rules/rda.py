@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from mvflow.citations import Citation
 from mvflow.errors import InputError, UnavailableError
-from mvflow.phrases import counted, quoted
+from mvflow.phrases import counted, listed, quoted
 from mvflow.stats.core.diagnosis import FEWER
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES, check_limit
 from mvflow.stats.core.sample import Sample
@@ -66,16 +67,19 @@ class Regularised(FittedRule):
 
     @property
     def shrinkage(self) -> pd.DataFrame:
+        """The weight of each group's own covariance matrix (a), and of the pooled matrix's diagonal (gamma)."""
         names = pd.Index(["a", "gamma"], name="parameter")
         chosen = ["given" if name in self.rule.parameters() else "tuned" for name in names]
         return pd.DataFrame({"value": [self.a, self.gamma], "chosen": chosen}, names)
 
     @property
     def means(self) -> pd.DataFrame:
+        """Each group's mean over the rows that the rule used."""
         return self.by_group(self.densities.means)
 
     @property
     def rows(self) -> pd.DataFrame:
+        """How many of each group's rows the rule used, and how many it set aside as outliers."""
         return pd.DataFrame({"used": self.used, "set_aside": self.set_aside}, self.groups)
 
     def remarks(self) -> list[str]:
@@ -91,6 +95,18 @@ class Regularised(FittedRule):
             remarks.append(f"The rule gives no weight to {quoted(unused)}, with only one value in the rows it used.")
         return remarks
 
+    def how_fitted(self) -> list[tuple[str, tuple[Citation, ...]]]:
+        sentence = (
+            f"For {self.rule.title}, each group's own covariance matrix had weight a = {self.a:.2g} against the pooled "
+            f"matrix, and the pooled matrix's diagonal had weight γ = {self.gamma:.2g}"
+        )
+        if free := [symbol for name, symbol in [("a", "a"), ("gamma", "γ")] if name not in self.rule.parameters()]:
+            sentence += (
+                f"; the choice of {listed(free)} minimised the Brier score plus a smoothed error on left-out rows, "
+                "and was repeated within each fold"
+            )
+        return [*super().how_fitted(), (f"{sentence}.", ())]
+
 
 @dataclass(frozen=True)
 class RDA(Rule):
@@ -100,6 +116,10 @@ class RDA(Rule):
     label = "RDA"
     description = "regularised discriminant analysis with a diagonal target, RDA"
     citations = (FRIEDMAN_1989,)
+    terms: ClassVar[dict[str, str]] = {
+        "RDA": "regularised discriminant analysis, which steadies the groups' covariance matrices by shrinking them; "
+        "robust RDA fits it without the outliers"
+    }
     fitted = Regularised
 
     a: float | None = None
