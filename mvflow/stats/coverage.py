@@ -1,8 +1,6 @@
-"""How often regions hold rows that they were not fitted to, and how often clean rows are flagged."""
+"""How often regions hold rows that they were not fitted to."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,6 @@ from mvflow.stats.core.diagnosis import within
 from mvflow.stats.core.distributions import wilson_interval
 from mvflow.stats.core.sample import Sample, as_sample
 from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
-from mvflow.stats.covariance.concentration import FLAG_LEVEL, flagged
 from mvflow.stats.regions import KINDS, group_region
 from mvflow.stats.validation.folds import Scheme
 
@@ -104,22 +101,6 @@ def simulate_coverage(
                 if not inside:
                     raise
     return _verdicts({kind: count / (samples * future_rows) for kind, count in inside.items()}, samples, alpha)
-
-
-@lru_cache
-def flagged_by_chance(n: int, p: int, estimator: Estimator, seed: int) -> tuple[float, float]:
-    """The share of clean normal rows that is flagged at this size, and a share that is clearly more than that."""
-    shares = []
-    if n < 300 * p:
-        random = np.random.default_rng(seed)
-        for _ in range(int(np.clip(100_000 // (n * p), 3, 30))):
-            with suppress(UnavailableError):
-                fit = estimator.fit(as_sample(random.standard_normal((p, n)).T, None))
-                shares.append(flagged(fit.squared, p).mean())
-    shares = shares or [1 - FLAG_LEVEL]
-    expected = float(np.mean(shares))
-    spread = max(float(np.std(shares)), np.sqrt(expected * (1 - expected) / n))
-    return expected, expected + max(3 * spread, 0.05)
 
 
 def _count_inside(train: Sample, future: np.ndarray, kind: str, alpha: float, estimator: Estimator) -> int:
