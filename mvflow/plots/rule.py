@@ -62,7 +62,7 @@ def separation(sample: Sample) -> Figure:
 
 def response(fit: LogisticFit, x: pd.DataFrame, groups: pd.Series, slices: int = 10) -> Figure:
     """The logistic response plot."""
-    labels = fit.groups[1 - fit.setup.positive], fit.positive
+    labels = str(fit.groups[1 - fit.setup.positive]), str(fit.positive)
     return response_plot(
         fit.esp(x).to_numpy(), np.asarray(groups == fit.positive), fit.slices(x, groups, slices), labels
     )

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -117,9 +116,3 @@ def _shared_start(texts: Iterable[str]) -> int:
     """How many first characters they share, less two that are worth keeping for context."""
     shared = takewhile(lambda characters: len(set(characters)) == 1, zip(*texts, strict=False))
     return max(len(list(shared)) - 2, 0)
-
-
-def save_svg(figure: Any, path: Path) -> None:
-    from mvflow.plots.canvas import save_svg
-
-    save_svg(figure, path)
