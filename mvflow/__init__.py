@@ -19,15 +19,18 @@ SNAKEFILE = str((_PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else 
 _NAMES_BY_MODULE = {
     "examples": ["example"],
     "models.files": ["load_model", "save_model"],
-    "models.model": ["Model", "fit_model"],
-    "stats.cca": ["CCA", "cca"],
+    "models.fit": ["fit_model"],
+    "models.model": ["Model"],
+    "stats.canonical.result": ["CCA"],
+    "stats.cca": ["cca"],
     "stats.compare_groups": ["GroupComparison", "compare_groups"],
+    "stats.components.result": ["PCA"],
     "stats.covariance.estimate": ["Estimate", "estimate"],
     "stats.covariance.outliers": ["Outliers", "outliers"],
     "stats.coverage": ["simulate_coverage"],
     "stats.discriminant.base": ["FittedRule"],
     "stats.discriminant.fit": ["discriminant"],
-    "stats.pca": ["PCA", "pca"],
+    "stats.pca": ["pca"],
     "stats.regions": ["Region", "prediction_region"],
     "stats.selection.nested": ["NestedError", "nested_error"],
     "stats.selection.select": ["Selection", "select"],
@@ -39,15 +42,18 @@ _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in
 if TYPE_CHECKING:  # the same names, for editors and type checkers
     from mvflow.examples import example
     from mvflow.models.files import load_model, save_model
-    from mvflow.models.model import Model, fit_model
-    from mvflow.stats.cca import CCA, cca
+    from mvflow.models.fit import fit_model
+    from mvflow.models.model import Model
+    from mvflow.stats.canonical.result import CCA
+    from mvflow.stats.cca import cca
     from mvflow.stats.compare_groups import GroupComparison, compare_groups
+    from mvflow.stats.components.result import PCA
     from mvflow.stats.covariance.estimate import Estimate, estimate
     from mvflow.stats.covariance.outliers import Outliers, outliers
     from mvflow.stats.coverage import simulate_coverage
     from mvflow.stats.discriminant.base import FittedRule
     from mvflow.stats.discriminant.fit import discriminant
-    from mvflow.stats.pca import PCA, pca
+    from mvflow.stats.pca import pca
     from mvflow.stats.regions import Region, prediction_region
     from mvflow.stats.selection.nested import NestedError, nested_error
     from mvflow.stats.selection.select import Selection, select

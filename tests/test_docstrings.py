@@ -1,7 +1,9 @@
 """Every public name explains itself in `help()`, and every example there runs as it stands."""
 
 import doctest
+import inspect
 import pkgutil
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -24,3 +26,24 @@ def test_examples_run(module, tmp_path, monkeypatch):
         runner.run(example)
     assert runner.tries
     assert not runner.failures
+
+
+PUBLIC = [
+    name for name in mvflow.__all__ if (name != "SNAKEFILE" and not name.endswith("Error")) or name == "NestedError"
+]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_has_its_parts_explained_and_an_example(name):
+    public = getattr(mvflow, name)
+    text = public.__doc__
+    assert ">>> " in text
+    if inspect.isclass(public):
+        assert "Attributes\n" in text
+        return
+    signature = inspect.signature(public)
+    described = text.partition("Parameters\n")[2].partition("Examples\n")[0]
+    for parameter in signature.parameters.values():
+        assert parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        assert re.search(rf"^ +(\w+, )*{parameter.name}\b", described, re.M), parameter.name
+    assert signature.return_annotation is None or "Returns\n" in text
