@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -191,7 +191,7 @@ class OutlierDetector(OutlierMixin, _Adapter):
     @_as_value_error()
     def fit(self, X: Any, y: Any = None) -> Self:
         self.model_ = mvflow.fit_model(self._training_rows(X), alpha=self.alpha)
-        self.offset_ = -self.model_.cutoff
+        self.offset_ = -cast(float, self.model_.cutoff)
         return self
 
     def score_samples(self, X: Any) -> np.ndarray:

@@ -1,9 +1,9 @@
 """Every stage, in the order of the report."""
 
-from mvflow.stages import cca, clean, coverage, discriminant, parity, pca, regions, robust, selection
+from mvflow.stages import cca, clean, compare, coverage, discriminant, parity, pca, regions, robust, selection
 from mvflow.stages.declaration import Settings, Stage
 
-_PACKAGES = (clean, robust, pca, cca, regions, discriminant, selection, coverage, parity)
+_PACKAGES = (clean, robust, compare, pca, cca, regions, discriminant, selection, coverage, parity)
 
 STAGES: dict[str, Stage] = {package.STAGE.name: package.STAGE for package in _PACKAGES}
 

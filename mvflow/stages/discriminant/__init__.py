@@ -1,21 +1,15 @@
 """Classification rules and their error rates."""
 
 from mvflow.stages.declaration import Settings, Stage, figures, models, tables
+from mvflow.stats.catalogs import RULES
+from mvflow.stats.core.catalog import Spec, name_of
 
-USUAL_RULES = ("lda", "qda", "robust_lda", "robust_qda", "distance", "logistic")
-FITTED_TABLES = {
-    "lda": ("means", "coefficients", "scaling", "trace"),
-    "qda": ("means", "log_determinants"),
-    "distance": ("means", "log_determinants"),
-    "ddiscr": ("means", "radii"),
-    "logistic": ("coefficients",),
-}
-TRAINING_TABLES = {"lda": ("scores",), "robust_lda": ("scores",), "logistic": ("esp", "slices")}
+USUAL_RULES = ("robust_rda", "lda", "qda", "robust_lda", "robust_qda", "distance", "logistic")
 
 
-def rule_outputs(folder: str, rule: str, analysis: Settings) -> list[str]:
+def rule_outputs(folder: str, rule: Spec, analysis: Settings) -> list[str]:
     """What any fitted rule gives: its model, its fitted values, and the classes of rows that it was not fitted to."""
-    names = [*FITTED_TABLES.get(rule.removeprefix("robust_"), ()), "unlabelled"]
+    names = [*RULES.kind(name_of(rule)).fitted.table_names, "unlabelled"]
     if analysis["new_data"]:
         names.append("new_data")
     return [*models(folder), *tables(*(f"{folder}/{name}" for name in names))]
@@ -23,12 +17,13 @@ def rule_outputs(folder: str, rule: str, analysis: Settings) -> list[str]:
 
 def outputs(analysis: Settings) -> list[str]:
     names = [
-        *tables("errors", "errors_by_group", "confusion", "densities"),
-        *figures("errors", "confusion", "axes", "densities", "response"),
+        *tables("errors", "errors_by_group", "confusion", "diagnostics", "roc", "densities", "imputed"),
+        *figures("errors", "confusion", "roc", "axes", "densities", "response"),
     ]
     for rule in analysis["discriminant"]["rules"] or USUAL_RULES:
-        names += rule_outputs(rule, rule, analysis)
-        names += tables(*(f"{rule}/{name}" for name in ("predictions", *TRAINING_TABLES.get(rule, ()))))
+        folder, of_rows = name_of(rule), RULES.kind(name_of(rule)).fitted.row_table_names
+        names += rule_outputs(folder, rule, analysis)
+        names += tables(*(f"{folder}/{name}" for name in ("predictions", *of_rows)))
     return names
 
 
@@ -40,9 +35,9 @@ STAGE = Stage(
     name="discriminant",
     purpose="Fits classification rules, estimates their errors and classifies new rows.",
     outputs=outputs,
-    upstream=("clean", "robust"),
-    reads=("seed", "regions.alpha", "encoding", "new_reading"),
-    files=("new_data",),
+    upstream=("clean",),
+    reads=("seed", "robust.estimator", "regions.alpha", "encoding", "new_reading", "samples_reading"),
+    files=("new_data", "samples"),
     obstacle=obstacle,
     priority=3,
 )

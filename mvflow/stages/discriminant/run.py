@@ -1,97 +1,133 @@
 """The discriminant rules on all chosen variables, and their error rates."""
 
-import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mvflow.errors import UnavailableError
-from mvflow.stages.classify import configured_rule, confusion_counts, describe_priors, error_row, publish
-from mvflow.stages.discriminant.figures import draw_errors, draw_rules
-from mvflow.stages.inputs import load_inputs
+from mvflow.progress import tracked
+from mvflow.report.section import NextStep
+from mvflow.stages.classify import Published, publish
+from mvflow.stages.discriminant import remedies
+from mvflow.stages.discriminant.defaults import usual_rules
+from mvflow.stages.discriminant.drawing import draw_errors, draw_rules
+from mvflow.stages.discriminant.section import section
+from mvflow.stages.discriminant.validate import Validation, validate
+from mvflow.stages.error_rates import error_numbers, error_table, write_details
+from mvflow.stages.new_data import NewData, read_new_data
 from mvflow.stages.results import Results
-from mvflow.stats.catalogs import RULES
+from mvflow.stages.training import Training
 from mvflow.stats.core.advice import too_few_in_groups
-from mvflow.stats.core.catalog import name_of
-from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.catalog import Spec, name_of
 from mvflow.stats.discriminant.base import FittedRule
-from mvflow.stats.validation.allocation import allocate_all
-from mvflow.stats.validation.folds import Scheme
-from mvflow.stats.validation.result import ErrorRate
-from mvflow.words import SCHEMES, capital, rule_phrase
+from mvflow.tables.store import load_clean
+from mvflow.words import capital, rule_phrase
 
-log = logging.getLogger("mvflow")
-
-USUAL_RULES = ["lda", "qda", "robust_lda", "robust_qda", "distance"]
-QUICK_BLOCK_REFITS = 500  # up to this many blocks, a classical Gaussian rule leaves each out unasked
-
-Errors = dict[tuple[str, str], ErrorRate]  # by rule and scheme
+KEYS = ["rule", "scheme"]
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
-    data = load_inputs(inputs)
-    sample = data.invertible(data.subset(settings["variables"]), out, "Each rule")
-    sample = sample.weighted(settings["priors"], settings["positive"])
-    rules: dict[str, FittedRule] = {}
-    for spec in settings["rules"] or USUAL_RULES + ["logistic"] * (len(sample.groups) == 2):
-        name = name_of(spec)
-        log.info("fitting %s", name)
-        with out.attempt(rule_phrase(RULES.make(name).title)):
-            rules[name] = configured_rule(spec, data, sample).fit(sample)
-    errors = _validate(rules, sample, settings, out)
-    folds = Scheme("kfold", settings["folds"]).count(sample)
-    for name, rule in rules.items():
-        log.info("writing the results of %s", name)
-        model = publish(name, rule, sample, data, inputs, settings, out)
-        predictions = model.classify(data.clean.x).drop(columns="incomplete")
-        for (of, scheme), error in errors.items():
-            if of == name and scheme != "apparent":
-                predictions[f"predicted_{scheme}"] = error.allocated
-        out.table(f"{name}/predictions", data.labelled(predictions))
-        if rule.rule.advised_rows:
-            out.advise(
-                name, too_few_in_groups(sample, rule.rule.advised_rows, capital(rule_phrase(RULES.make(name).title)))
-            )
-        out.summary.setdefault("rules", {})[name] = {
-            "folds": folds,
-            "priors": describe_priors(rule.rule, settings["priors"]),
-            "baseline": 1 - sample.priors.max(),
-            "weighted": {scheme: error.weighted_rate for (of, scheme), error in errors.items() if of == name},
-        }
-        out.details.setdefault("rules", {})[name] = {"tables": list(rule.tables())}
-    out.details |= {"variables": sample.table.names.tolist(), "folds": folds}
-    if errors:
-        _write_errors(errors, out)
-        draw_errors(errors, sample, out)
-    if rules:
-        draw_rules(data, sample, rules, settings, out)
+    training = Training.of(load_clean(inputs["clean"]), settings).without_redundant(out, "Each rule")
+    new = read_new_data(inputs, settings, training.clean, training.variables)  # first, as a fault in it stops the run
+    if new:
+        new.tell(out)
+    specs = settings["rules"] or usual_rules(training.sample, out)
+    fits = _fit(specs, training, out)
+    validation = validate({name: fit.rule for name, fit in fits.items()}, training.sample, settings, out)
+    published = {
+        name: publish(name, fit, training, new, out) for name, fit in tracked(fits.items(), "saving the rules")
+    }
+    for name, rule in published.items():
+        _write_predictions(name, rule, validation, training, out)
+        _summarise(name, rule, validation, training, out)
+    if validation.rates:
+        _write_errors(validation, published, training, out)
+        draw_errors(validation, published, out)
+    if fits:
+        _note_first(next(iter(published.values())), validation, training, out)
+        draw_rules(training, fits, out)
+    out.section = section(training, published, validation, new)
+    out.section.next_step = _next_step(specs, published, validation, training, new)
 
 
-def _validate(rules: dict[str, FittedRule], sample: Sample, settings: Mapping[str, Any], out: Results) -> Errors:
-    errors = {}
-    refit_loo = settings["refit_loo"] or not {"kfold", "holdout"} & set(settings["schemes"])  # else no fair error
-    for name in settings["schemes"]:
-        scheme = Scheme(name, settings["folds"], settings["holdout"], settings["seed"])
-        methods = {of: rule.rule for of, rule in rules.items()}
-        if name == "loo" and not refit_loo:
-            quick = sample.blocks is None or scheme.count(sample) <= QUICK_BLOCK_REFITS
-            methods = {of: method for of, method in methods.items() if quick and method.has_closed_form}
-        outcomes = allocate_all(list(methods.values()), sample, scheme, progress=True)
-        for (of, method), outcome in zip(methods.items(), outcomes, strict=True):
-            if isinstance(outcome, UnavailableError):
-                out.unavailable(f"the {SCHEMES[name]} error of {rule_phrase(method.title)}", outcome)
-            else:
-                errors[of, name] = ErrorRate(name, method, sample, outcome)
-    return {(of, name): errors[of, name] for of in rules for name in settings["schemes"] if (of, name) in errors}
+def _fit(specs: Sequence[Spec], training: Training, out: Results) -> dict[str, FittedRule]:
+    fits = {}
+    for spec in tracked(specs, "fitting the rules"):
+        rule = training.rule(spec)
+        subject = rule_phrase(rule.title)
+        with out.attempt(subject, output=f"models/{rule.name}.json"):
+            fit = fits[rule.name] = rule.fit(training.sample)
+            said = [remark for step in fit.setup.steps for remark in step.remarks()]  # the same for every rule
+            for remark in fit.remarks():
+                out.note("info", rule.name, remark if remark in said else f"{capital(rule.title)}: {remark}")
+            if rule.advised_rows and (
+                advice := too_few_in_groups(training.sample, rule.advised_rows, capital(subject))
+            ):
+                out.note("info", rule.name, advice)
+    return fits
 
 
-def _write_errors(errors: Errors, out: Results) -> None:
-    keys = ["rule", "scheme"]
-    for (rule, scheme), error in errors.items():
-        out.summary.setdefault("discriminant", {}).setdefault(rule, {})[scheme] = error.rate
-    rows = [error_row(error) | {"priors": out.summary["rules"][of]["priors"]} for (of, _), error in errors.items()]
-    out.table("errors", pd.DataFrame(rows, pd.MultiIndex.from_tuples(errors, names=keys)))
-    out.table("errors_by_group", pd.concat({key: error.by_group for key, error in errors.items()}, names=keys))
-    out.table("confusion", pd.concat({key: confusion_counts(error) for key, error in errors.items()}, names=keys))
+def _note_first(rule: Published, validation: Validation, training: Training, out: Results) -> None:
+    """What all rules share, and what a reader of the quoted error must know."""
+    for remark in rule.model.monitor.remarks() if rule.model.monitor and rule.classified else ():
+        out.note("info", "Unusual rows", remark)
+    for error in filter(None, [validation.answer, rule.test]):
+        for remark in error.remarks():
+            out.note("advice", "Errors", remark)
+    if training.sample.table.has_gaps:
+        out.table("imputed", rule.fit.imputed(training.rows.x))
+
+
+def _write_predictions(name: str, rule: Published, validation: Validation, training: Training, out: Results) -> None:
+    predictions = rule.model.classify(training.rows.x).drop(columns="incomplete")
+    for (of, scheme), error in validation.rates.items():
+        if of == name and scheme != "apparent":
+            predictions[f"predicted_{scheme}"] = error.allocated
+    out.table(f"{name}/predictions", training.labelled(predictions))
+
+
+def _summarise(name: str, rule: Published, validation: Validation, training: Training, out: Results) -> None:
+    own = {scheme: error for (of, scheme), error in validation.rates.items() if of == name}
+    out.summary.setdefault("rules", {})[name] = {
+        "folds": validation.folds,
+        "priors": training.priors_of(rule.fit.rule),
+        "baseline": 1 - training.sample.priors.max(),
+        "weighted": {scheme: error.weighted_rate for scheme, error in own.items()},
+    }
+    if own:
+        out.summary.setdefault("discriminant", {})[name] = {scheme: error.rate for scheme, error in own.items()}
+    if rule.test:
+        out.summary.setdefault("test", {})[name] = error_numbers(rule.test)
+
+
+def _write_errors(validation: Validation, published: Mapping[str, Published], training: Training, out: Results) -> None:
+    rates = validation.rates | {(name, "test"): rule.test for name, rule in published.items() if rule.test}
+    table = error_table(rates, KEYS)
+    table.insert(7, "priors", [training.priors_of(published[name].fit.rule) for name, _ in rates])
+    out.table("errors", table)
+    write_details(rates, KEYS, "errors_by_group", "confusion", out)
+    if answer := validation.answer:
+        about = {"rule": answer.rule.name, "scheme": answer.scheme, "variables": training.variables}
+        out.summary["answer"] = about | error_numbers(answer)
+        if answer.positive is not None:
+            out.summary["answer"]["positive"] = answer.positive
+            measures = {key: error.diagnostics for key, error in rates.items() if key[1] in (answer.scheme, "test")}
+            out.table("diagnostics", pd.concat(measures, names=KEYS))
+
+
+def _next_step(
+    specs: Sequence[Spec],
+    published: Mapping[str, Published],
+    validation: Validation,
+    training: Training,
+    new: NewData | None,
+) -> NextStep | None:
+    validated = {name for name, scheme in validation.rates if scheme != "apparent"}
+    if training.settings["schemes"] == ["apparent"]:
+        validated = set(published)
+    working = [spec for spec in specs if name_of(spec) in validated]
+    if new and working and published[name_of(working[0])].classified["new_data"]["incomplete"].mean() > 0.1:
+        return remedies.for_new_rows(training, working[0], new)
+    failed = [spec for spec in specs if spec not in working]
+    return remedies.for_rules(training, failed, working) if failed else None

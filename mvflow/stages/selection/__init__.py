@@ -2,6 +2,7 @@
 
 from mvflow.stages import discriminant
 from mvflow.stages.declaration import Settings, Stage, figures, tables
+from mvflow.stats.core.catalog import name_of
 
 
 def outputs(analysis: Settings) -> list[str]:
@@ -11,7 +12,7 @@ def outputs(analysis: Settings) -> list[str]:
     ]
     for rule in analysis["selection"]["rules"]:
         for direction in analysis["selection"]["directions"]:
-            names += discriminant.rule_outputs(f"{rule}_{direction}", rule, analysis)
+            names += discriminant.rule_outputs(f"{name_of(rule)}_{direction}", rule, analysis)
     return names
 
 
@@ -19,7 +20,7 @@ STAGE = Stage(
     name="selection",
     purpose="Selects variables and estimates the nested error.",
     outputs=outputs,
-    upstream=("clean", "robust", "discriminant"),
+    upstream=("clean", "discriminant"),
     reads=(
         *discriminant.STAGE.reads,
         "discriminant.priors",
@@ -28,7 +29,7 @@ STAGE = Stage(
         "discriminant.holdout",
         "discriminant.positive",
     ),
-    files=("new_data",),
+    files=discriminant.STAGE.files,
     obstacle=discriminant.STAGE.why_not,
     priority=2,
     parallel_from_mb=0.5,  # its folds run in parallel

@@ -2,108 +2,128 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.plots.selection import frequency_plot, paths_plot
-from mvflow.stages.classify import configured_rule, confusion_counts, describe_priors, error_row, publish
-from mvflow.stages.inputs import load_inputs, without_redundant
+from mvflow.plots.selection import frequencies, paths
+from mvflow.stages.classify import publish
+from mvflow.stages.error_rates import error_numbers, error_table, write_details
+from mvflow.stages.inputs import shown_names
+from mvflow.stages.new_data import read_new_data
 from mvflow.stages.results import Results
-from mvflow.stats.catalogs import RULES
-from mvflow.stats.core.catalog import name_of
+from mvflow.stages.selection.section import Search, section
+from mvflow.stages.training import Training
+from mvflow.stats.discriminant.base import FittedRule, Rule
+from mvflow.stats.selection.defaults import why_useless
 from mvflow.stats.selection.nested import NestedError, run_nested
-from mvflow.stats.selection.select import Selection, make_plan, run_selection
+from mvflow.stats.selection.plan import Plan, make_plan
+from mvflow.stats.selection.select import Selection, run_selection
+from mvflow.tables.store import load_clean
 from mvflow.words import capital, rule_phrase
 
-SEARCH_SETTINGS = ("criterion", "weights", "max_variables", "folds", "holdout", "seed")
+SEARCH_SETTINGS = ("criterion", "weights", "max_variables", "folds", "holdout", "seed", "whole_path")
 KEYS = ["rule", "direction"]
 
 
+class _Found(NamedTuple):
+    plan: Plan
+    selection: Selection
+    chosen: Training  # with the selected variables only
+    fit: FittedRule
+    nested: NestedError | None
+
+
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
-    data = load_inputs(inputs)
-    force = data.sample.table.names[data.positions(settings["force"])].tolist()
-    sample = data.subset(settings["variables"]).weighted(settings["priors"], settings["positive"])
-    if absent := [name for name in force if name not in sample.table.names]:
+    training = Training.of(load_clean(inputs["clean"]), settings)
+    force = training.columns(settings["force"])
+    if absent := [name for name in force if name not in training.variables]:
         raise InputError(f"`selection.force` has {quoted(absent)}, which `discriminant.variables` lacks. Add it there.")
-    samples = dict.fromkeys(settings["directions"], sample)
-    if "backward" in samples:  # forced variables go first, so that another is the redundant one
-        ordered = sample.columns(sample.table.positions([*force, *sample.table.names]))
-        samples["backward"] = without_redundant(ordered, out, "Backward selection")
-    selections: dict[tuple[str, str], Selection] = {}
-    nested: dict[tuple[str, str], NestedError] = {}
-    for spec in settings["rules"]:
-        rule, arguments = name_of(spec), {key: settings[key] for key in SEARCH_SETTINGS}
-        for direction, sample in samples.items():
-            key, subject = (rule, direction), f"{direction} selection for {rule_phrase(RULES.make(spec).title)}"
-            with out.attempt(subject):
-                plan = make_plan(sample, configured_rule(spec, data, sample), direction, force=force, **arguments)
-                selection = run_selection(plan, sample)
-                chosen = sample.columns(sample.table.positions(selection.selected))
-                publish("_".join(key), plan.rule.fit(chosen), chosen, data, inputs, settings, out)
-                selections[key] = selection
-                out.details.setdefault("schemes", {})[rule] = plan.scheme.name
-                _note_ineligible(selection, subject, out)
-                if settings["nested"]:
-                    with out.attempt(f"the nested error of {subject}"):
-                        nested[key] = run_nested(plan, sample)
-                summary = _summary(selection, nested.get(key), describe_priors(plan.rule, settings["priors"]))
-                out.summary.setdefault("selection", {}).setdefault(rule, {})[direction] = summary
-    if selections:
-        _write_paths(selections, out)
-        _draw(selections, nested, settings["weights"] == "priors", out)
-    if nested:
-        _write_nested(nested, out)
+    wanted = _worth_running(training, out)
+    starts = dict.fromkeys(settings["directions"], training)
+    if any(direction == "backward" for _, direction in wanted):
+        # Forced variables go first, so that another is the redundant one.
+        starts["backward"] = training.only([*force, *training.variables]).without_redundant(out, "Backward selection")
+    found = []
+    for rule, direction in wanted:
+        with out.attempt(_subject(rule, direction), output=f"models/{rule.name}_{direction}.json"):
+            found.append(_search(rule, direction, force, starts[direction], out))
+    needed = list(dict.fromkeys(name for search in found for name in search.chosen.variables))
+    new = read_new_data(inputs, settings, training.clean, needed) if found else None
+    searches = [
+        Search(plan, selection, publish(f"{plan.rule.name}_{plan.direction}", fit, chosen, new, out), nested)
+        for plan, selection, chosen, fit, nested in found
+    ]
+    if searches:
+        _write(searches, training, out)
+    out.section = section(searches, training)
 
 
-def search_name(rule: str, direction: str) -> str:
-    return f"{capital(RULES.make(rule).title)}, {direction}"
+def _subject(rule: Rule, direction: str) -> str:
+    return f"{direction} selection for {rule_phrase(rule.title)}"
 
 
-def _summary(selection: Selection, nested: NestedError | None, priors: str) -> dict[str, Any]:
-    summary = {"selected": selection.selected, "criterion": selection.criterion, "priors": priors}
-    if nested:
-        return summary | {"nested": nested.rate, "nested_weighted": nested.weighted_rate, "baseline": nested.baseline}
-    return summary
+def _worth_running(training: Training, out: Results) -> list[tuple[Rule, str]]:
+    """The searches of the settings, less those that the table's shape makes useless, unless that is all of them."""
+    settings = training.settings
+    searches = [(training.rule(spec), direction) for spec in settings["rules"] for direction in settings["directions"]]
+    reasons = {search: why_useless(*search, training.sample) for search in searches}
+    if settings["whole_path"] or all(reasons.values()):
+        return searches
+    for (rule, direction), reason in reasons.items():
+        if reason:
+            subject = _subject(rule, direction)
+            message = f"{capital(subject)} was left out. {reason} To run it, set `selection.whole_path`."
+            out.note("info", subject, message)
+            out.causes[f"models/{rule.name}_{direction}.json"] = message
+    return [search for search in searches if not reasons[search]]
 
 
-def _note_ineligible(selection: Selection, subject: str, out: Results) -> None:
-    if selection.ineligible:
-        out.note(
-            "info",
-            subject,
-            f"In {subject}, {quoted(selection.ineligible)} could not be fitted at some step, and had to be passed "
-            f"over. The cause for the first: {selection.ineligible_cause}",
-        )
+def _search(rule: Rule, direction: str, force: list[str], training: Training, out: Results) -> _Found:
+    settings, subject = training.settings, _subject(rule, direction)
+    plan = make_plan(training.sample, rule, direction, force=force, **{key: settings[key] for key in SEARCH_SETTINGS})
+    selection = run_selection(plan, training.sample)
+    chosen = training.only(map(str, selection.selected))
+    fit = rule.fit(chosen.sample)
+    for remark in [*selection.remarks(), *fit.remarks()]:
+        out.note("info", subject, f"{capital(subject)}: {remark.replace('`whole_path`', '`selection.whole_path`')}")
+    nested = None
+    if settings["nested"]:
+        with out.attempt(f"the nested error of {subject}"):
+            nested = run_nested(plan, training.sample)
+    return _Found(plan, selection, chosen, fit, nested)
 
 
-def _write_paths(selections: dict[tuple[str, str], Selection], out: Results) -> None:
-    paths = {
-        key: selection.path.assign(variables=selection.path["variables"].map(", ".join)).set_index("size")
-        for key, selection in selections.items()
+def _write(searches: list[Search], training: Training, out: Results) -> None:
+    for search in searches:
+        rule, direction = search.key
+        out.summary.setdefault("selection", {}).setdefault(rule, {})[direction] = _summary(search, training)
+    tables = {search.key: search.selection.path.set_index("size") for search in searches}
+    out.table("paths", pd.concat(tables, names=KEYS))
+    tested = {search.title: search.nested for search in searches if search.nested}
+    selections = {search.title: search.selection for search in searches}
+    out.figure("paths", paths(selections, tested, weighted=training.settings["weights"] == "priors"))
+    if nested := {search.key: search.nested for search in searches if search.nested}:
+        out.table("nested", error_table(nested, KEYS))
+        write_details(nested, KEYS, "nested_by_group", "nested_confusion", out)
+        frequency = pd.concat({key: error.frequency for key, error in nested.items()}, names=[*KEYS, "variable"])
+        out.table("frequency", frequency.to_frame())
+        out.figure("frequency", frequencies(tested, shown_names(training.clean)))
+
+
+def _summary(search: Search, training: Training) -> dict[str, Any]:
+    selection, nested = search.selection, search.nested
+    summary: dict[str, Any] = {
+        "selected": selection.selected,
+        "criterion": selection.criterion,
+        "priors": training.priors_of(search.plan.rule),
     }
-    out.table("paths", pd.concat(paths, names=KEYS))
-
-
-def _write_nested(nested: dict[tuple[str, str], NestedError], out: Results) -> None:
-    rows = [error_row(error) for error in nested.values()]
-    out.table("nested", pd.DataFrame(rows, pd.MultiIndex.from_tuples(nested, names=KEYS)))
-    out.table("nested_by_group", pd.concat({key: error.by_group for key, error in nested.items()}, names=KEYS))
-    out.table("nested_confusion", pd.concat({key: confusion_counts(e) for key, e in nested.items()}, names=KEYS))
-    frequency = pd.concat({key: error.frequency for key, error in nested.items()}, names=[*KEYS, "variable"])
-    out.table("frequency", frequency.to_frame())
-
-
-def _draw(
-    selections: dict[tuple[str, str], Selection],
-    nested: dict[tuple[str, str], NestedError],
-    weighted: bool,
-    out: Results,
-) -> None:
-    paths = {search_name(*key): selection.path for key, selection in selections.items()}
-    errors = {search_name(*key): error.weighted_rate if weighted else error.rate for key, error in nested.items()}
-    out.figure("paths", paths_plot(paths, errors, "Weighted error rate" if weighted else "Overall error rate"))
     if nested:
-        out.figure("frequency", frequency_plot({search_name(*key): e.frequency for key, e in nested.items()}))
+        summary |= {"nested": nested.rate, "nested_low": nested.interval[0], "nested_high": nested.interval[1]}
+        summary |= {"nested_weighted": nested.weighted_rate, "baseline": nested.baseline}
+        summary["frequency"] = nested.frequency[selection.selected].to_dict()
+    if search.published.test:
+        summary["test"] = error_numbers(search.published.test)
+    return summary

@@ -87,7 +87,7 @@ def dependencies(fitted: Moments) -> dict[int, list[int]]:
 
 def redundant_columns(x: np.ndarray) -> dict[int, list[int]]:
     """Dependencies that come from the columns themselves, and not from too few rows or gross outliers."""
-    if len(x) <= x.shape[1] or x.shape[1] > MAX_INVERTED_VARIABLES:
+    if not 0 < x.shape[1] < len(x) or x.shape[1] > MAX_INVERTED_VARIABLES:
         return {}
     return {j: others for j, others in dependencies(moments(x, ordinary_rows(x))).items() if others}
 

@@ -27,7 +27,7 @@ def two_sided_normal_tail(z: np.ndarray) -> np.ndarray:
     return 2 * ndtr(-np.abs(z))
 
 
-def wilson_interval(rate: np.ndarray | float, count: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+def wilson_interval(rate: np.ndarray | float, count: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval of a share seen in `count` trials."""
     pull = Z_95**2 / count
     half = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)

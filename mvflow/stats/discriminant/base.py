@@ -2,13 +2,14 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from mvflow.citations import Citation
 from mvflow.errors import InputError, TooFewRowsError, UnavailableError
 from mvflow.stats.core.blocks import per_row
 from mvflow.stats.core.catalog import Procedure
@@ -33,6 +34,7 @@ class Rule(Procedure, ABC):
     # Whether the rule weighs groups by the given priors, by the sample's proportions, or not at all.
     prior_source: ClassVar[Literal["given", "sample", "none"]] = "given"
     advised_rows: ClassVar[int] = 0  # per variable, in each group
+    terms: ClassVar[Mapping[str, str]] = {}  # words of its title, and what they mean to a newcomer
     fitted: ClassVar[type["FittedRule"]]  # what `_fit` returns, and a saved model is read into
 
     @abstractmethod
@@ -149,6 +151,7 @@ class FittedRule(Result):
 
     figures = "rule"
     table_names: ClassVar[tuple[str, ...]] = ()  # the attributes that are worth reporting
+    row_table_names: ClassVar[tuple[str, ...]] = ()  # the tables of its training rows that a run writes
 
     # A subclass's own fields are what a saved model stores: numbers, arrays, and dataclasses or lists of those.
     setup: Setup
@@ -335,6 +338,10 @@ class FittedRule(Result):
 
     def remarks(self) -> list[str]:
         return [remark for step in self.setup.steps for remark in step.remarks()]
+
+    def how_fitted(self) -> list[tuple[str, tuple[Citation, ...]]]:
+        """Sentences for a methods paragraph on what this fit did beyond its rule's description, with citations."""
+        return []
 
     def shown(self) -> dict[str, pd.DataFrame]:
         tables = self.tables() or {"priors": pd.DataFrame({"prior": self.setup.priors}, self.groups)}

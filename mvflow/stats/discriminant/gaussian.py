@@ -73,7 +73,8 @@ class GaussianRule(Rule):
         return self.with_estimator(estimator) if self.estimator is USUAL_ROBUST else self
 
     def chosen_for(self, sample: Sample) -> Self:
-        return self.with_estimator(self.estimator.chosen_for(sample))
+        has_measurements = len(sample.table.names) > 0
+        return self.with_estimator(self.estimator.chosen_for(sample)) if has_measurements else self
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,6 +149,7 @@ class SeparateFit(GaussianFit):
 
     @property
     def means(self) -> pd.DataFrame:
+        """The centre of each group."""
         return self.by_group([scatter.center for scatter in self.scatters])
 
     @property
@@ -157,6 +159,7 @@ class SeparateFit(GaussianFit):
 
     @property
     def log_determinants(self) -> pd.Series:
+        """Of each group's covariance matrix. Very unequal values favour QDA over LDA."""
         return pd.Series([scatter.log_det for scatter in self.scatters], self.groups, name="log_determinant")
 
     def costs(self, block: np.ndarray) -> np.ndarray:

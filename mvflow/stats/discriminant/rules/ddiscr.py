@@ -35,6 +35,7 @@ class CoveringFit(FittedRule):
 
     @property
     def radii(self) -> pd.DataFrame:
+        """The Mahalanobis distance of each group's farthest row."""
         return pd.DataFrame({"radius": np.sqrt(self.reaches)}, self.groups)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,7 @@ class LinearFit(GaussianFit):
     """
 
     table_names = ("means", "coefficients", "scaling", "trace")
+    row_table_names = ("scores",)
 
     centers: np.ndarray
     scatter: Scatter  # pooled, about the mean of all rows
@@ -66,6 +68,7 @@ class LinearFit(GaussianFit):
 
     @property
     def means(self) -> pd.DataFrame:
+        """The centre of each group."""
         return self.by_group(self.centers)
 
     @property
@@ -126,6 +129,7 @@ class LDA(GaussianRule):
     label = "LDA"
     description = "linear discriminant analysis, LDA"
     citations = (JOHNSON_1988,)
+    terms: ClassVar = {"LDA": "linear discriminant analysis, which takes all groups to have the same spread"}
     pooled = True
     fitted = LinearFit
 

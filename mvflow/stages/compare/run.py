@@ -1,0 +1,42 @@
+"""MANOVA, Box's M, and each variable's F."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mvflow.plots.compare_groups import means
+from mvflow.stages.compare.section import TITLE, section
+from mvflow.stages.inputs import shown_names, without_redundant
+from mvflow.stages.results import Results
+from mvflow.stats.compare_groups import GroupComparison, compare
+from mvflow.stats.core.sample import as_sample
+from mvflow.tables.store import load_clean
+
+
+def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
+    clean = load_clean(inputs["clean"])
+    out.section.title = TITLE
+    with out.attempt("the comparison of the groups"):
+        rows = clean.complete()
+        sample = as_sample(rows.x, rows.groups, rows.blocks)
+        comparison = compare(without_redundant(sample, out, "The comparison of the groups"))
+        _write(comparison, out)
+        out.figure("means", means(comparison, shown_names(clean)))
+        out.section = section(comparison, shown_names(clean))
+
+
+def _write(comparison: GroupComparison, out: Results) -> None:
+    out.table("by_variable", comparison.by_variable)
+    out.table("sds", comparison.sds)
+    if comparison.manova is not None and comparison.axes is not None:
+        out.table("manova", comparison.manova.rename_axis("test"))
+        out.table("axes", comparison.axes.rename_axis("axis"))
+        out.summary["manova"] = {"p_value": comparison.p_value, "pillai": comparison.manova["statistic"]["pillai"]}
+    if comparison.box_m is not None:
+        out.table("box_m", comparison.box_m.to_frame().T)
+        out.summary["box_m"] = {"p_value": comparison.box_m["p_value"]}
+    for part, subject in ("manova", "MANOVA"), ("box_m", "Box's M"):
+        if part in comparison.unavailable:
+            out.unavailable(subject, comparison.unavailable[part])
+    for remark in comparison.cautions:
+        out.note("advice", TITLE, remark)

@@ -1,0 +1,90 @@
+"""The rows that the rules and the selection learn from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from mvflow.errors import InputError
+from mvflow.phrases import quoted
+from mvflow.stages.inputs import shown_names, without_redundant
+from mvflow.stages.results import Results
+from mvflow.stats.catalogs import ESTIMATORS, RULES
+from mvflow.stats.core.catalog import Spec
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.discriminant.base import Rule
+from mvflow.stats.prepare.training import training_sample
+from mvflow.tables.columns import find_column
+from mvflow.tables.store import CleanTable, Rows
+from mvflow.words import clip
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """All rules share these rows, whichever of the variables each one uses."""
+
+    clean: CleanTable
+    settings: Mapping[str, Any]
+    rows: Rows
+    sample: Sample
+
+    @classmethod
+    def of(cls, clean: CleanTable, settings: Mapping[str, Any]) -> "Training":
+        rows = clean.for_rules(settings["variables"] and _columns(settings["variables"], clean))
+        sample = training_sample(rows.x, rows.groups, rows.blocks, "impute" if clean.impute else "refuse")
+        return cls(clean, settings, rows, sample.weighted(settings["priors"], settings["positive"]))
+
+    @property
+    def variables(self) -> list[str]:
+        return self.sample.table.names.tolist()
+
+    def columns(self, names: Iterable[str]) -> list[str]:
+        """The columns that a setting names, as the table spells them."""
+        return _columns(names, self.clean)
+
+    def rule(self, spec: Spec) -> Rule:
+        """A rule of the config. A robust one that names no estimator takes `robust.estimator`."""
+        rule = RULES.make(spec).with_default_estimator(ESTIMATORS.make(self.settings["estimator"]))
+        return rule.chosen_for(self.sample.prepared().measurements())
+
+    def only(self, variables: Iterable[str]) -> "Training":
+        """The same rows, with these variables in this order."""
+        return replace(self, sample=self.sample.columns(self.sample.table.positions(variables)))
+
+    def without_redundant(self, out: Results, subject: str) -> "Training":
+        """Without the measurements that earlier ones determine, since those leave no inverse."""
+        measured = self.sample.prepared().measurements()
+        redundant = set(measured.table.names) - set(without_redundant(measured, out, subject).table.names)
+        return self.only(name for name in self.variables if name not in redundant)
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with an entry for every row, under the user's IDs and with their groups in front."""
+        table = table.set_axis(self.rows.x.index)
+        table.insert(
+            0, "group", pd.Categorical.from_codes(self.sample.codes, self.sample.groups), allow_duplicates=True
+        )
+        return table
+
+    def shown(self, variables: Sequence[str]) -> list[str]:
+        """What a reader sees these variables called."""
+        names = shown_names(self.clean)
+        return [clip(names.get(variable, variable)) for variable in variables]
+
+    def priors_of(self, rule: Rule) -> str:
+        """Where the rule's priors come from, as `summary.json` words it."""
+        given = self.settings["priors"] if isinstance(self.settings["priors"], str) else "given"
+        return {"given": given, "sample": "sample proportions", "none": "none"}[rule.prior_source]
+
+
+def _columns(names: Iterable[str], clean: CleanTable) -> list[str]:
+    known, found = clean.values.columns.tolist(), []
+    for name in names:
+        try:
+            found.append(find_column(name, known))
+        except InputError:  # the column was found in the file before any job
+            raise InputError(
+                f"A setting names '{name}', which is not one of the variables or categories: {quoted(known)}. "
+                "clean/columns.csv gives each column's role; `variables`, `categories` and `exclude` change it."
+            ) from None
+    return found
