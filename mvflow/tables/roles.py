@@ -137,7 +137,7 @@ def _role_by_name(name: str, numbers: Numbers) -> Role | None:
         return ROW_NAMES
     if name.startswith(UNNAMED):
         return Role("excluded", "no name", "is not used. If it is a variable, give it a name." if numbers.count else "")
-    if ID_NAME.fullmatch(words) and np.mean(numbers.values % 1 > 0) < 0.25:
+    if words == "id" or (ID_NAME.fullmatch(words) and np.mean(numbers.values % 1 > 0) < 0.25):
         return NAMED_ID  # but ID_mm, with fractions, is an inner diameter
     if COUNTER_NAME.fullmatch(words) and _could_number_cases(numbers):
         return NAMED_ID
