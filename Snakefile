@@ -1,6 +1,6 @@
 # Robust multivariate analysis of tables: snakemake --cores 2 [STAGE] [--configfile FILE]
 
-from mvflow.runs.configs import default_config
+from mvflow.config_paths import default_config
 from mvflow.runs.plan import Plan
 
 # Snakemake merges configs, so the examples are loaded only when no analysis is given.

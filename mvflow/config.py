@@ -125,6 +125,17 @@ def named(kind: str, value: Any, spec: Schema, path: tuple[str, ...] = ()) -> It
             yield from named(kind, entry, spec.get("properties", {}).get(key, {}), (*path, key))
 
 
+def flattened(analysis: Analysis) -> dict[str, Any]:
+    """Each setting under its full name, such as `pca.scale`."""
+    flat: dict[str, Any] = {}
+    for key, spec in analysis_schema()["properties"].items():
+        if is_section(spec):
+            flat |= {f"{key}.{inner}": analysis[key][inner] for inner in spec["properties"]}
+        else:
+            flat[key] = analysis[key]
+    return flat
+
+
 def in_setting(setting: str, analysis: str, error: Exception) -> InputError:
     return InputError(f"In '{setting}' of analysis '{analysis}': {error}")
 

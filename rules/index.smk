@@ -16,7 +16,7 @@ rule index:
         mem_mb=600,
         runtime=60,
     params:
-        *plan.recipe("index"),
+        *plan.params("index"),
         command=plan.command("index"),
     shell:
         "{params.command:q} {log:q}"

@@ -49,7 +49,7 @@ for stage in ALL_STAGES.values():
                 mem_mb=memory_mb,
                 runtime=minutes,
             params:
-                *plan.recipe(stage.name),
+                *plan.params(stage.name),
                 command=plan.command(stage.name),
             shell:
                 "{params.command:q} {log:q}"

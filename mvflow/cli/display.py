@@ -5,9 +5,9 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from mvflow.runs.progress import SECONDS_BETWEEN_BARS, bar_file
-from mvflow.runs.terminal import tell
 from mvflow.tables.spelling import inert
+from mvflow.terminal import tell
+from mvflow.terminal.progress import SECONDS_BETWEEN_BARS, bar_file
 
 MOST_TASKS_SHOWN = 4
 

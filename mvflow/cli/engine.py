@@ -14,8 +14,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from mvflow.cli.display import Bars, Lines
-from mvflow.runs.terminal import tell
 from mvflow.tables.spelling import inert
+from mvflow.terminal import tell
 
 
 def parse_options(options: list[str]) -> tuple[ArgumentParser, Namespace]:

@@ -12,9 +12,9 @@ from typing import Any
 from mvflow.cli.settings import given_analyses, given_config, is_config
 from mvflow.cli.writing import whole_file
 from mvflow.config import FILE_KEYS, Schema, analysis_schema, dump_yaml, is_section
+from mvflow.config_checks import check_tables, preview_of
 from mvflow.config_reference import describe
 from mvflow.errors import InputError
-from mvflow.runs.checks import check_tables, preview_of
 from mvflow.tables.spelling import inert
 
 MOST_COLUMNS_LISTED = 100

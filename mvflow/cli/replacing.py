@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from mvflow.config import Analysis, parse_yaml
+from mvflow.config_paths import file_hash
 from mvflow.errors import InputError
-from mvflow.runs.outcome import shown
-from mvflow.runs.steps import file_hash
 from mvflow.runs.stored import CONFIG, Stored
+from mvflow.terminal.outcome import shown
 
 
 def check_same_table(name: str, analysis: Analysis, folder: Path, config: Path | None) -> None:

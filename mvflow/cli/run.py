@@ -15,15 +15,15 @@ from mvflow.cli.engine import Engine, parse_options
 from mvflow.cli.replacing import check_same_table
 from mvflow.cli.settings import given_analyses, given_config, is_config, option_settings
 from mvflow.config import Analysis
+from mvflow.config_paths import folder_name
 from mvflow.errors import InputError, unknown
 from mvflow.runs import server
-from mvflow.runs.analysis import folder_name
 from mvflow.runs.folder import cannot_write, failed_folders, failures
-from mvflow.runs.outcome import outcome, shown
 from mvflow.runs.stored import CONFIG, STATE
-from mvflow.runs.terminal import tell
 from mvflow.stages.catalog import STAGES
 from mvflow.tables.spelling import inert
+from mvflow.terminal import tell
+from mvflow.terminal.outcome import outcome, shown
 
 TARGETS = ("all", *STAGES, "report", "index")
 # The same as the default profile, which would make Snakemake parse its options twice.

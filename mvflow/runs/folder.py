@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from mvflow.errors import InputError
-from mvflow.runs.terminal import tell
+from mvflow.terminal import tell
 
 # A lock lasts while its file is open, so a killed run cannot leave one behind.
 _held: dict[Path, IO[str]] = {}

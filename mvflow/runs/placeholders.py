@@ -1,10 +1,8 @@
 """Files for the declared outputs that a stage could not compute, since Snakemake needs each to exist."""
 
 import json
-import re
 from pathlib import Path
 
-LARGEST_BYTES = 10_000
 NO_CAUSE = "It is unavailable for this analysis. The report, and the notes in the stage's stage.json, say why."
 EMPTY_FIGURE = """\
 <svg xmlns="http://www.w3.org/2000/svg" width="520" height="40" viewBox="0 0 520 40">
@@ -16,16 +14,9 @@ EMPTY_FIGURE = """\
 def write_placeholder(path: Path, cause: str | None) -> None:
     """A model gives the cause, a figure says that it is unavailable, and any other file is empty."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix == ".json" and (path.parent.name == "models" or path.stem == "model"):
+    if path.parent.name == "models" or path.name == "model.json":
         from mvflow.models.files import FORMAT
 
         path.write_text(json.dumps({"format": FORMAT, "unavailable": cause or NO_CAUSE}) + "\n", encoding="utf-8")
     else:
         path.write_text(EMPTY_FIGURE if path.suffix == ".svg" else "", encoding="utf-8")
-
-
-def is_placeholder(path: Path) -> bool:
-    if not path.is_file() or path.stat().st_size > LARGEST_BYTES:
-        return False
-    content = path.read_bytes()
-    return content in (b"", EMPTY_FIGURE.encode()) or bool(re.match(rb'{"format": \d+, "unavailable": ', content))

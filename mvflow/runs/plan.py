@@ -2,11 +2,13 @@
 
 import atexit
 import gc
+import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,19 +18,19 @@ from snakemake.ioflags import update
 from snakemake.logging import logger
 
 from mvflow.errors import InputError, MvflowError
-from mvflow.runs import resources, trust
-from mvflow.runs.command import command, is_executing, start_server
+from mvflow.runs import resources, server, trust
 from mvflow.runs.folder import claim
-from mvflow.runs.outcome import outcome
 from mvflow.runs.project import Project
 from mvflow.runs.stored import STATE, Stored
-from mvflow.runs.terminal import tell
 from mvflow.stages import report
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.declaration import Stage
 from mvflow.tables.spelling import inert
+from mvflow.terminal import tell
+from mvflow.terminal.outcome import outcome
 
 ALL_STAGES = STAGES | {"report": report.STAGE}
+LAUNCH = str(Path(__file__).with_name("launch.py"))
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Plan:
         # Snakemake asks more than once.
         self.stamp = cache(self._stamp)
         self.check_tables = cache(self.project.check_tables)
-        self.recipe_of = cache(lambda folder, stage: self.project.recipe(self.steps[folder, stage]))
+        self.params_of = cache(lambda folder, stage: self.project.params(self.steps[folder, stage]))
 
     def everything(self, wildcards: Any) -> list[str]:
         pages = [f"{folder}/report.html" for folder in self.project.names]
@@ -101,32 +103,51 @@ class Plan:
             step = self.steps[_folder(wildcards), stage]
             with _stopping_plainly():
                 stamp = self.stamp(_folder(wildcards), stage)
-                tables = {key: self.project.sources[path].as_input() for key, path in step.given_tables().items()}
-            upstream = [str(path) for stored in step.upstream.values() for path in self._read_of(stored)]
-            return {key: path for key, path in tables.items() if path} | {"upstream": upstream, "stamp": stamp}
+                tables = {key: self.project.sources[path].as_input() for key, path in step.tables.items()}
+            # Snakemake hashes each input again for each output, so one file stands for an earlier stage, unless the
+            # others must be fetched from storage.
+            earlier = self.project.upstream(step)
+            others = [other.stored.folder / name for other in earlier for name in other.outputs if self.in_storage]
+            return {key: path for key, path in tables.items() if path} | {
+                "upstream": [other.stored.main_file for other in earlier],
+                "others": others,
+                "stamp": stamp,
+            }
 
         return paths
 
-    def recipe(self, stage: str) -> list[Callable[[Any], str]]:
-        """A param for each setting, table and version, so that Snakemake's reason names the one that changed."""
+    def params(self, stage: str) -> list[Callable[[Any], str]]:
+        """One for each setting, table and version, so that Snakemake's reason for a rerun names what changed."""
 
         def param(key: str) -> Callable[[Any], str]:
-            return lambda wildcards: self.recipe_of(_folder(wildcards), stage)[key]
+            return lambda wildcards: self.params_of(_folder(wildcards), stage)[key]
 
-        example = next(step for step in self.steps.values() if step.stored.stage == stage)
-        return [param(key) for key in example.recipe(dict.fromkeys(example.tables))]
+        example = next(step for step in self.steps.values() if step.stage == stage)
+        return [param(key) for key in ("versions", *example.tracked)]
 
     def command(self, stage: str) -> Callable[[Any, Any, Any, int], list[str]]:
-        """Snakemake does not track a param that takes `input`."""
+        """Snakemake does not track a param that takes `input`. With storage, it gives the paths of local copies."""
 
         def words(wildcards: Any, input: Any, output: Any, threads: int) -> list[str]:
             step = self.steps[_folder(wildcards), stage]
-            places = {  # with storage, those of local copies
+            folders = {name: os.path.dirname(path) for name, path in zip(step.upstream, input.upstream, strict=True)}
+            job = asdict(step) | {
+                "label": step.label,
                 "root": str(Path(output.receipt).parents[1]),
-                "tables": {key: str(input.get(key, path)) for key, path in step.given_tables().items()},
+                "inputs": folders | {key: str(input.get(key, path)) for key, path in step.tables.items()},
+                "params": self.params_of(_folder(wildcards), stage),
+                "origin": self.project.origin(step),
+                "keep": self.project.config_files,
                 "state": str(self.state),
+                "progress": self.project.caller.get("progress"),
             }
-            return command(self.workflow, self.project.job(step) | places, threads)
+            file = Path(server.private_folder().name, f"{abs(hash(json.dumps(job)))}.json")
+            if not file.exists():
+                file.write_text(json.dumps(job), encoding="utf-8")
+            if threads == 1 and (address := self._start_server()):
+                return [sys.executable, "-I", "-S", LAUNCH, f"--server={address}", str(file)]
+            python = "python" if self.workflow.deployment_settings.deployment_method else sys.executable
+            return [python, "-P", LAUNCH, "--server=", str(file)]
 
         return words
 
@@ -142,30 +163,29 @@ class Plan:
         """Check what the step would read and replace, and give the input that says whether to trust its results."""
         if not self.workflow.is_main_process:  # on a cluster's node, all is decided
             return trust.stamp(in_doubt=False)
-        if is_executing(self.workflow):
+        if self._is_executing():
             claim(self.state)
-        step, recipe = self.steps[folder, stage], self.recipe_of(folder, stage)
-        if folder and step.changes(recipe):
-            start_server(self.workflow)  # it imports while the tables are checked and the graph is built
+        step, params = self.steps[folder, stage], self.params_of(folder, stage)
+        if folder and params != step.stored.receipt.get("params"):
+            self._start_server()  # it imports while the tables are checked and the graph is built
             self.check_tables(folder)
         if self.in_storage:
             doubt = None if self._metadata(step.stored.state("done")) else "Snakemake has no record of it"
         else:
             step.stored.check_free(step.outputs)
-            doubt = trust.doubt(step, recipe, self._metadata)
+            doubt = trust.doubt(step, params, self._metadata)
         if doubt and step.stored.main_file.exists():
             logger.info(inert(f"{step.label} is out of date, as {doubt}."))
         # Forcing `run_pca` forces `run_pca_2` as well.
         return trust.stamp(in_doubt=bool(doubt) or f"run_{stage}" in self.workflow.dag_settings.forcerun)
 
-    def _read_of(self, stored: Stored) -> list[Path]:
-        """The inputs that stand for an earlier stage.
+    def _is_executing(self) -> bool:
+        return self.workflow.executor_plugin is not None and not self.workflow.dryrun
 
-        Its receipt changes whenever its results do. Snakemake hashes each input again for each output, so the other
-        files are listed only where they must be fetched from storage.
-        """
-        names = self.steps[stored.root.name, stored.stage].outputs if self.in_storage else []
-        return list(dict.fromkeys([stored.main_file, stored.state("json"), *(stored.folder / name for name in names)]))
+    def _start_server(self) -> str:
+        """Its address, if jobs run on this machine and in Snakemake's own environment."""
+        is_local = self._is_executing() and self.workflow.is_main_process and self.workflow.local_exec
+        return server.start() if is_local and not self.workflow.deployment_settings.deployment_method else ""
 
     def _kept_on_failure(self, path: Path) -> str:
         """Snakemake can put back only local files."""

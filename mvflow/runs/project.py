@@ -1,17 +1,17 @@
 """The steps and tables of every analysis in one use of the Snakefile."""
 
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mvflow.config import FILE_KEYS, in_setting
+from mvflow.config import FILE_KEYS, in_setting, resolve
+from mvflow.config_checks import check_tables
+from mvflow.config_paths import beside_its_config, folder_name, seen_from
 from mvflow.errors import InputError
-from mvflow.runs.analysis import folder_name, seen_from
-from mvflow.runs.checks import check_tables
-from mvflow.runs.configs import analyses_of
 from mvflow.runs.sources import Source
-from mvflow.runs.steps import Step, index_step, report_step, stage_step
+from mvflow.runs.steps import Step, index_step, report_step, stage_step, versions
 from mvflow.stages.catalog import STAGES
 
 CALLER = "mvflow_run"  # the key under which `mvflow run` adds to a config
@@ -25,35 +25,31 @@ class Project:
         self.results = Path(workflow.pathvars.apply("<results>"))
         self.caller = config.get(CALLER, {})
         self.config_files = [os.path.realpath(file) for file in self.caller.get("configs", workflow.configfiles)]
-        self.analyses = analyses_of(workflow, {key: config[key] for key in config if key != CALLER})
+        # A module's paths start where Snakemake works.
+        has_files = workflow.configfiles and not workflow.modifier.skip_configfile
+        folder_of = beside_its_config(workflow.configfiles) if has_files else None
+        self.analyses = resolve({key: config[key] for key in config if key != CALLER}, folder_of)
         self.names = {folder_name(name): name for name in self.analyses}
         self.steps = {("", "index"): index_step(list(self.names), self.results)}
         self.sources: dict[str, Source] = {}
         for name, written in zip(self.analyses, config["analyses"].values(), strict=True):
             self._add_analysis(name, written)
 
-    def recipe(self, step: Step) -> dict[str, str]:
-        return step.recipe({key: path and self.sources[path].signature for key, path in step.tables.items()})
+    def params(self, step: Step) -> dict[str, str]:
+        """All that the step's results depend on, besides earlier stages. A table counts by its name and content."""
+        tables = {key: self.sources[path].signature for key, path in step.tables.items()}
+        values = {"versions": versions(), **step.tracked, **tables}
+        return {key: f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()}
 
-    def job(self, step: Step) -> dict[str, Any]:
-        """What `runs.job` needs to know of a step, as plain values."""
-        root = step.stored.root
+    def upstream(self, step: Step) -> list[Step]:
+        if step.stage == "index":
+            return [self.steps[folder, "report"] for folder in step.upstream]
+        return [self.steps[folder_name(step.analysis), stage] for stage in step.upstream]
+
+    def origin(self, step: Step) -> dict[str, Any]:
         return {
-            "label": step.label,
-            "stage": step.stored.stage,
-            "outputs": step.outputs,
-            "upstream": list(step.upstream),
-            "settings": step.settings,
-            "texts": step.texts,
-            "params": self.recipe(step),
-            "origin": {
-                "tables": {key: seen_from(root, path) for key, path in step.given_tables().items()},
-                "configs": [seen_from(root, file) for file in self.config_files],
-            },
-            "outdates": step.outdates,
-            "retires": step.retires,
-            "keep": self.config_files,
-            "progress": self.caller.get("progress"),
+            "tables": {key: seen_from(step.root, path) for key, path in step.tables.items()},
+            "configs": [seen_from(step.root, file) for file in self.config_files],
         }
 
     def check_tables(self, folder: str) -> None:
@@ -76,7 +72,7 @@ class Project:
         for stage in STAGES.values():
             self.steps[folder, stage.name] = stage_step(stage, name, analysis, root)
         # A stored config that is being run is an input, and stays as the user left it.
-        step = report_step(name, analysis, root)
+        step = report_step(name, analysis, root, has_index=len(self.analyses) > 1)
         outputs = [file for file in step.outputs if os.path.realpath(root / file) not in self.config_files]
         self.steps[folder, "report"] = replace(step, outputs=outputs)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mvflow.config import FILE_KEYS
 from mvflow.stages.declaration import Stage
 
 CLUSTER_THREADS = 4
@@ -33,7 +34,7 @@ class Shape:
 
 def shape_of(input: Any) -> Shape:
     """Of a job's tables: as `clean` has counted it, and of those that the job reads itself."""
-    files = [path for key, path in input.items() if key not in ("upstream", "stamp") and os.path.isfile(path)]
+    files = [path for key, path in input.items() if key in FILE_KEYS and os.path.isfile(path)]
     cells = sum(_cells_in(Path(file)) for file in files)
     records = [path for path in input.upstream if path.endswith("/clean/stage.json")]
     try:

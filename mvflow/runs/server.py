@@ -1,113 +1,82 @@
-"""A process that imports the stages once, and forks a copy of itself for each job on one thread.
+"""Imports the stages once, and forks for each job on one thread. On a small table, imports take longer than the work.
 
-On a small table the imports take longer than the work. A fork keeps them, and still gives each job its own log, memory
-and Matplotlib. The server listens in a folder that only its user can enter, and ends with the run.
+The jobs could be `run:` blocks in Snakemake's own process only under --force-use-threads, which a module cannot set.
 """
 
 import atexit
 import gc
 import os
-import select
-import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from socketserver import ForkingMixIn, StreamRequestHandler, UnixStreamServer
 
-# As Snakemake sets them for a job on one thread.
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-NO_ARROW_THREAD = {"JE_ARROW_MALLOC_CONF": "background_thread:false"}  # a process with threads cannot fork safely
-IMPORTED_ON_FIRST_USE = (
-    "matplotlib.backends.backend_agg",
-    "matplotlib.backends.backend_svg",
-    "matplotlib.style",
-    "mvflow.tables.write",
-    "pyarrow.dataset",
-    "scipy.linalg",
-    "scipy.special",
-)
+# A process with threads cannot fork safely.
+ONE_THREAD = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+}
+IMPORTED_ON_FIRST_USE = ("matplotlib.backends.backend_svg", "pyarrow.dataset", "scipy.linalg", "scipy.special")
 
 
 @cache
-def private_folder() -> Path:
-    folder = tempfile.mkdtemp(prefix="mvflow-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+def private_folder() -> tempfile.TemporaryDirectory:
+    """Only this user can enter it, and it lasts as long as this process."""
+    return tempfile.TemporaryDirectory(prefix="mvflow-")
 
 
 @cache
-def start() -> str | None:
-    """Start the server unless it runs already, and give its address. Without one, each job does its own imports."""
-    address = str(private_folder() / "server")
-    with socket.socket(socket.AF_UNIX) as listener:
-        try:
-            listener.bind(address)
-        except OSError:  # the path is too long for a socket, or the file system has none
-            return None
-        listener.listen(socket.SOMAXCONN)
-        process = subprocess.Popen(
-            [sys.executable, "-m", __name__, str(listener.fileno())],
-            cwd=Path(__file__).parents[2],  # so that it imports this very mvflow
-            stdin=subprocess.PIPE,
-            pass_fds=[listener.fileno()],
-            env=os.environ | dict.fromkeys(THREAD_SETTINGS, "1") | NO_ARROW_THREAD,
-        )
+def start() -> str:
+    """Start the server, once. Returns its address, which is empty if this system gives it no socket."""
+    command = [sys.executable, "-m", __name__, os.path.join(private_folder().name, "server")]
+    library = Path(__file__).parents[2]  # so that it imports this very mvflow
+    process = subprocess.Popen(command, cwd=library, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, text=True)
     atexit.register(process.wait)
     atexit.register(process.kill)
-    return address
+    assert process.stdout
+    return process.stdout.readline().strip()
 
 
-def serve() -> None:
+class Handler(StreamRequestHandler):
+    def handle(self) -> None:
+        folder, job, log = map(os.fsdecode, self.rfile.read().split(b"\0"))
+        os.chdir(folder)
+        self.wfile.write(b"%d" % import_module("mvflow.runs.job").main(job, log))
+
+
+class Server(ForkingMixIn, UnixStreamServer):
+    max_children = request_queue_size = 1024  # Snakemake limits the jobs
+    parent = os.getppid()
+
+    def service_actions(self) -> None:
+        super().service_actions()
+        if os.getppid() != self.parent:  # the run was killed
+            sys.exit()
+
+
+def serve(address: str) -> None:
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # stop without a traceback
-    signal.signal(signal.SIGCHLD, _reap)
-    listener = socket.socket(fileno=int(sys.argv[1]))
-    _import_stages()
-    while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:  # it closes when the run is killed
-        connection, _ = listener.accept()
-        with connection:
-            if os.fork() == 0:
-                listener.close()
-                _run_job(connection)
-    shutil.rmtree(Path(listener.getsockname()).parent, ignore_errors=True)
-
-
-def _reap(number: int, frame: object) -> None:
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-
-
-def _import_stages() -> None:
-    from mvflow.stages.catalog import STAGES
+    try:
+        server = Server(address, Handler)
+    except OSError:  # as when the path is too long for a socket
+        return
+    print(address, flush=True)
 
     gc.disable()
-    usual = [name for name, stage in STAGES.items() if not stage.on_request]
-    stages = [f"mvflow.stages.{name}.run" for name in (*usual, "report")]
-    for module in "mvflow.runs.job", *stages, *IMPORTED_ON_FIRST_USE:
+    from mvflow.stages.catalog import STAGES
+
+    stages = [f"mvflow.stages.{name}.run" for name, stage in STAGES.items() if not stage.on_request]
+    for module in "mvflow.runs.job", "mvflow.stages.report.run", *stages, *IMPORTED_ON_FIRST_USE:
         import_module(module)
     gc.freeze()
     gc.enable()
-
-
-def _run_job(connection: socket.socket) -> None:
-    from mvflow.runs.job import main
-
-    try:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        folder, job, log = map(os.fsdecode, connection.makefile("rb").read().split(b"\0"))
-        os.chdir(folder)
-        status = main(job, log)
-        sys.stdout.flush()
-        connection.sendall(str(status).encode())
-    finally:
-        os._exit(0)
+    server.serve_forever()
 
 
 if __name__ == "__main__":
-    serve()
+    serve(sys.argv[1])

@@ -11,7 +11,7 @@ from typing import Any
 from snakemake.io import ancient, is_flagged, local
 
 from mvflow.config import is_url
-from mvflow.runs.steps import file_hash
+from mvflow.config_paths import file_hash
 
 
 @dataclass(frozen=True, eq=False)

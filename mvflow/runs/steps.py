@@ -1,20 +1,18 @@
-"""One stage of one analysis: the files that it writes, and the recipe that it writes them from."""
+"""One stage of one analysis: the files that it writes, and the settings that it writes them from."""
 
 import hashlib
-import json
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import mvflow
-from mvflow.config import FILE_KEYS, Analysis, analysis_schema, is_section
-from mvflow.runs.analysis import as_stored, stored_config
-from mvflow.runs.stored import CONFIG, Stored
-from mvflow.stages import report
+from mvflow.config import FILE_KEYS, Analysis, flattened
+from mvflow.config_paths import as_stored, stored_config
+from mvflow.runs.stored import Stored
+from mvflow.stages import index, report
 from mvflow.stages.catalog import STAGES, reported_stages
 from mvflow.stages.declaration import Stage
 from mvflow.stages.results import RECORD
@@ -24,96 +22,67 @@ LIBRARIES = ("matplotlib", "numpy", "pandas", "scipy")
 
 @dataclass(frozen=True)
 class Step:
-    label: str
-    stored: Stored
+    analysis: str
+    stage: str
+    root: Path
     outputs: list[str]
-    upstream: dict[str, Stored]
+    upstream: list[str]  # stages of the analysis or, for the index, the analyses' folders
     settings: dict[str, Any]  # as the stage's `run` takes them
-    ingredients: dict[str, Any]  # the settings that decide a rerun, under their full names
-    tables: dict[str, str | None] = field(default_factory=dict)  # the user's files, by setting
-    texts: dict[str, str] = field(default_factory=dict)  # outputs whose content is known already
-    outdates: list[str] = field(default_factory=list)  # the stages that are computed from this one
-    retires: list[str] = field(default_factory=list)  # the stages that the config no longer asks for
+    tracked: dict[str, Any]  # the settings that decide a rerun, under their full names
+    tables: dict[str, str] = field(default_factory=dict)  # the user's files, by setting
+    dependents: list[str] = field(default_factory=list)
+    switched_off: list[str] = field(default_factory=list)
 
-    def recipe(self, signatures: Mapping[str, str | None]) -> dict[str, str]:
-        """All that the results depend on, besides earlier stages. `signatures` has one for each table."""
-        ingredients = {"versions": _versions(), **self.ingredients, **signatures}
-        return {key: f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in ingredients.items()}
+    @property
+    def label(self) -> str:
+        return f"{self.analysis}: {self.stage}" if self.analysis else self.stage
 
-    def changes(self, recipe: dict[str, str]) -> list[str]:
-        """The entries of the recipe that the stored results were not made with."""
-        recorded = self.stored.receipt.get("params", {})
-        return [key for key, entry in recipe.items() if recorded.get(key) != entry]
-
-    def given_tables(self) -> dict[str, str]:
-        return {key: path for key, path in self.tables.items() if path}
+    @cached_property
+    def stored(self) -> Stored:
+        return Stored(self.root, self.stage)
 
 
 def stage_step(stage: Stage, name: str, analysis: Analysis, root: Path) -> Step:
-    flat = _flattened(analysis)
-    read = (stage.name, *stage.reads)
+    read = {stage.name, *stage.reads, *stage.files}
     return Step(
-        label=f"{name}: {stage.name}",
-        stored=Stored(root, stage.name),
+        name,
+        stage.name,
+        root,
         outputs=[] if stage.why_not(analysis) else [RECORD, *dict.fromkeys(stage.outputs(analysis))],
-        upstream={other: Stored(root, other) for other in stage.upstream if not STAGES[other].why_not(analysis)},
+        upstream=[other for other in stage.upstream if not STAGES[other].why_not(analysis)],
         settings=stage.settings(analysis),
-        ingredients={
+        tracked={
             key: value
-            for key, value in flat.items()
-            if (key in read or key.partition(".")[0] in read) and key != f"{stage.name}.enabled"
+            for key, value in flattened(analysis).items()
+            if read & {key, key.partition(".")[0]} and key != f"{stage.name}.enabled"
         },
-        tables={key: analysis[key] for key in stage.files},
-        outdates=_dependents(stage.name),
+        tables={key: analysis[key] for key in stage.files if analysis[key]},
+        dependents=_dependents(stage.name),
     )
 
 
-def report_step(name: str, analysis: Analysis, root: Path) -> Step:
+def report_step(name: str, analysis: Analysis, root: Path, has_index: bool) -> Step:
     # Bare file names, so that the report is the same in any folder.
     file_names = {key: os.path.basename(analysis[key]) for key in FILE_KEYS if analysis[key]}
+    page = {"name": name, "has_index": has_index}
     return Step(
-        label=f"{name}: report",
-        stored=Stored(root, "report"),
+        name,
+        "report",
+        root,
         outputs=list(report.STAGE.outputs(analysis)),
-        upstream={stage.name: Stored(root, stage.name) for stage in reported_stages(analysis)},
-        settings={"name": name, "config": analysis | file_names},
-        ingredients={"name": name, **_flattened(as_stored(analysis, root))},
-        texts={CONFIG: stored_config(name, analysis, root)},
-        retires=[stage.name for stage in STAGES.values() if stage.why_not(analysis)],
+        upstream=[stage.name for stage in reported_stages(analysis)],
+        settings=page | {"config": analysis | file_names, "config_text": stored_config(name, analysis, root)},
+        tracked=page | flattened(as_stored(analysis, root)),
+        switched_off=[stage.name for stage in STAGES.values() if stage.why_not(analysis)],
     )
 
 
 def index_step(folders: list[str], results: Path) -> Step:
-    reports = {folder: Stored(results / folder, "report") for folder in folders}
-    return Step("index", Stored(results, "index"), ["index.html"], reports, {}, {"analyses": folders})
-
-
-def file_hash(path: str | Path) -> str:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _flattened(analysis: Analysis) -> dict[str, Any]:
-    """Each setting under its full name, such as `pca.scale`."""
-    flat: dict[str, Any] = {}
-    for key, spec in analysis_schema()["properties"].items():
-        if is_section(spec):
-            flat |= {f"{key}.{inner}": analysis[key][inner] for inner in spec["properties"]}
-        else:
-            flat[key] = analysis[key]
-    return flat
-
-
-def _dependents(name: str) -> list[str]:
-    found = [name]
-    for stage in STAGES.values():  # each is listed after those that it reads
-        if set(stage.upstream) & set(found):
-            found.append(stage.name)
-    return found[1:]
+    return Step("", "index", results, list(index.STAGE.outputs({})), folders, {}, {"analyses": folders})
 
 
 @cache
-def _versions() -> str:
+def versions() -> str:
     """Of mvflow, with a fingerprint of its code, and of the libraries that its numbers and figures depend on."""
     digest = hashlib.sha256()
     for folder, subfolders, files in os.walk(Path(mvflow.__file__).parent):
@@ -123,3 +92,11 @@ def _versions() -> str:
                 digest.update(Path(folder, name).read_bytes())
     libraries = (f"{library} {version(library)}" for library in LIBRARIES)
     return ", ".join([f"mvflow {mvflow.__version__}+{digest.hexdigest()[:12]}", *libraries])
+
+
+def _dependents(name: str) -> list[str]:
+    found = [name]
+    for stage in STAGES.values():  # each is listed after those that it reads
+        if set(stage.upstream) & set(found):
+            found.append(stage.name)
+    return found[1:]

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
-from mvflow.runs.placeholders import is_placeholder
 from mvflow.stages.results import RECORD
 
 STATE = ".mvflow"
@@ -51,12 +50,20 @@ class Stored:
             return []
         if self.stage in MAIN_FILES:
             return ["index.html"] if self.stage == "index" else ["report.html", "summary.json", CONFIG]
-        placeholders = [str(path.relative_to(self.folder)) for path in self.folder.rglob("*") if is_placeholder(path)]
-        return [RECORD, *_read_json(self.main_file).get("files", []), *placeholders]
+        return [RECORD, *_read_json(self.main_file).get("files", [])]
 
-    def was_made_from(self, name: str) -> bool:
-        """Whether it read this stage or analysis. Without a receipt, it may have."""
-        return name in self.receipt.get("upstream", [name])
+    def computed_from_it(self, dependents: list[str]) -> list["Stored"]:
+        """The later stages, and the report and index if they read this one. Without a receipt, they may have."""
+        report, index = Stored(self.root, "report"), Stored(self.root.parent, "index")
+        found = [Stored(self.root, stage) for stage in reversed(dependents)]
+        if self.stage not in MAIN_FILES and self.stage in report.receipt.get("upstream", [self.stage]):
+            found.insert(0, report)
+        if report in (self, *found) and self.root.name in index.receipt.get("upstream", [self.root.name]):
+            found.insert(0, index)
+        return found
+
+    def differs_from(self, draft: Path) -> bool:
+        return not self.main_file.exists() or self.main_file.read_bytes() != (draft / self.main_file.name).read_bytes()
 
     def damaged_file(self, names: Iterable[str]) -> Path | None:
         """The first that is missing, or not of the size that it was written with. The config is there to be edited."""
@@ -100,11 +107,12 @@ class Stored:
         if not any((self.folder / name).exists() for name in names):  # a file that was kept stays known as ours
             self.state("json").unlink(missing_ok=True)
 
-    def save_receipt(self, receipt: dict[str, Any]) -> None:
+    def save_receipt(self, **receipt: Any) -> None:
         self.state("new").write_text(json.dumps(receipt, indent=1), encoding="utf-8")
         os.replace(self.state("new"), self.state("json"))
 
     def _has_own_main_file(self) -> bool:
+        """In a folder that was copied without its receipts, only the content tells our files from the user's."""
         if not self.main_file.is_file():
             return False
         content = self.main_file.read_bytes()

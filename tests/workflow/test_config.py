@@ -4,8 +4,8 @@ import yaml
 
 from mvflow import InputError
 from mvflow.config import analysis_schema, dump_yaml, parse_yaml, resolve, schema
+from mvflow.config_paths import folder_name
 from mvflow.config_reference import reference
-from mvflow.runs.analysis import folder_name
 from mvflow.stages.catalog import STAGES, reported_stages
 from tests.workflow.commands import ROOT
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from mvflow.runs.notes import note_lines
 from mvflow.stages.results import Results
 from mvflow.stats.core.diagnosis import check_size, within
+from mvflow.terminal.notes import note_lines
 from tests.workflow.commands import contents, last_line, mvflow, snakemake, stages_run, summary
 
 

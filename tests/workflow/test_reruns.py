@@ -107,7 +107,7 @@ def test_results_whose_bookkeeping_is_lost_are_rebuilt(finished, loss):
     terminal = mvflow("run", "config.yaml", "--exclude", "body_mass", *ONLY_PCA, cwd=finished)
     assert stages_run(terminal) == {"clean", "robust", "pca", "report"}
     assert "body_mass" not in summary(finished / "results/birds")["variables"]
-    assert not (finished / "results/birds/selection").exists()
+    assert not any(contents(finished / "results/birds/selection").values())
 
 
 def test_results_of_the_first_release_are_rerun_in_place(finished):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mvflow.config import Analysis
+from mvflow.config_paths import folder_name
 from mvflow.report.findings import headlines
-from mvflow.runs.analysis import folder_name
-from mvflow.runs.notes import note_lines
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import RECORD, read_record
+from mvflow.terminal.notes import note_lines
 
 MOST_WITH_HEADLINES = 5  # analyses
 ABOUT_THE_TABLE = ("clean", "robust")  # the other stages' advice is left to the report
@@ -46,7 +46,7 @@ def _report_lines(folder: Path, brief: bool) -> list[str]:
     notes = [note for note in summary["notes"] if note["kind"] == "unavailable" or note["stage"] in ABOUT_THE_TABLE]
     found = headlines(summary)
     if not brief:  # the headlines say this already
-        notes = [note for note in notes if note["subject"] != "Incomplete rows"]
+        notes = [note for note in notes if note["subject"] not in ("Incomplete rows", "Unused categories")]
     return [*(found[:1] if brief else found), *note_lines(notes), f"Report: {shown(folder / 'report.html')}"]
 
 

@@ -1,4 +1,4 @@
-"""Checks of the user's tables that come before any job."""
+"""Checks an analysis's settings against its tables, before any job."""
 
 import os
 from collections.abc import Iterable

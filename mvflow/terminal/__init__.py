@@ -1,4 +1,4 @@
-"""Messages for the user, in which their own text is inert."""
+"""What a run says on the terminal. The user's own text is inert there."""
 
 import sys
 
