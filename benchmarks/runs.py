@@ -33,24 +33,21 @@ def small() -> bool:
         analysis = {"data": str(folder / "table.csv"), "group": "group", "cca": blocks}
         Path("one.yaml").write_text(json.dumps({"analyses": {"a": analysis}}))
         Path("many.yaml").write_text(json.dumps({"analyses": {f"a{i}": analysis for i in range(100)}}))
-        start = measure(lambda: call("snakemake", "--version"), enough=5).seconds
-        header("run", "time", "÷ `snakemake --version`", "goal")
+        start = begin_runs()
         for name, goal, run in [
-            ("`mvflow run`, 200 × 6, every stage", 9, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
-            ("the same with nothing to do", 2, lambda: mvflow_run("one.yaml", "done")),
+            ("`mvflow run`, 200 × 6, every stage", 6, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
+            ("the same with nothing to do", None, lambda: mvflow_run("one.yaml", "done")),
             ("`snakemake`, 200 × 6, every stage", 9, lambda: snakemake(mkdtemp(dir=folder))),
-            ("the same with nothing to do", 2, lambda: snakemake("finished")),
+            ("the same with nothing to do", None, lambda: snakemake("finished")),
         ]:
-            seconds = measure(run, enough=15).seconds
-            line(name, duration(seconds), f"{seconds / start:.1f}×", f"{goal}×" + " MISSED" * (seconds / start > goal))
+            run_line(name, measure(run, enough=15).seconds, start, goal)
         model = "done/a/discriminant/models/lda.json"
-        for name, run in [
-            ("`mvflow predict`, 200 rows", lambda: call("mvflow", "predict", model, "table.csv")),
-            ("100 such analyses in one config", lambda: mvflow_run("many.yaml", "many")),
-            ("the same with nothing to do", lambda: mvflow_run("many.yaml", "many")),
+        for name, goal, run in [
+            ("`mvflow predict`, 200 rows", None, lambda: call("mvflow", "predict", model, "table.csv")),
+            ("100 such analyses in one config", 200, lambda: mvflow_run("many.yaml", "many")),
+            ("the same with nothing to do", None, lambda: mvflow_run("many.yaml", "many")),
         ]:
-            seconds = measure(run, enough=0).seconds
-            line(name, duration(seconds), f"{seconds / start:.1f}×", "")
+            run_line(name, measure(run, enough=0).seconds, start, goal)
     return True
 
 
@@ -91,7 +88,26 @@ def large() -> bool:
         cells = [f"{duration(seconds[rows][stage])}, {peak:.0f} MB" for rows, peak in zip(totals, memory, strict=True)]
         line(stage, *cells, f"{max(memory[-1] - memory[0], 0) * 2**20 / 160e6:.1f}×")
     line("whole run", *map(duration, totals.values()), "")
+
+    print()
+    start = begin_runs()
+    run_line("1,000,000 × 20, 4 groups", totals[1_000_000], start, 100)
+    for rows, variables, groups in (1000, 400, 4), (200, 2000, 2), (6000, 100, 200):
+        with scratch(*grouped(rows, variables, groups)):
+            run = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0)
+        run_line(f"{rows:,} × {variables:,}, {groups} groups", run.seconds, start, 60)
     return True
+
+
+def begin_runs() -> float:
+    """Head a table of runs, and measure its unit."""
+    header("run", "time", "÷ `snakemake --version`", "goal")
+    return measure(lambda: call("snakemake", "--version"), enough=5).seconds
+
+
+def run_line(name: str, seconds: float, unit: float, goal: int | None) -> None:
+    verdict = "" if goal is None else f"{goal}×" if seconds / unit <= goal else f"{goal}× MISSED"
+    line(name, duration(seconds), f"{seconds / unit:.1f}×", verdict)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from mvflow import __version__
+from mvflow import __version__, example, fit_model, save_model
 from mvflow.config import parse_yaml, resolve
 from mvflow.report.findings import headlines
 from tests.workflow.commands import (
@@ -140,3 +140,21 @@ def test_predict_replaces_a_file_only_when_told_to_and_never_its_input(new_rows)
     assert contents(new_rows) == before
     assert "10% are expected by chance" in mvflow(*command, "birds.csv", "--force", cwd=new_rows)
     assert len(pd.read_csv(new_rows / "birds.csv")) == 3
+
+
+def test_the_options_for_categories_gaps_layout_and_samples_reach_the_config(tmp_path):
+    (tmp_path / "genes.csv").write_text("gene,a,b,c\ng1,1.5,2.5,3.5\ng2,2.5,1.5,7.5\n")
+    (tmp_path / "sheet.csv").write_text("sample,arm,site\na,x,north\nb,y,south\nc,x,south\n")
+    options = ["--layout=columns", "--samples=sheet.csv", "--group=arm", "--gaps=impute", "--categories", "site"]
+    mvflow("init", "genes.csv", *options, "--out=configs/genes.yaml", cwd=tmp_path)
+    written = yaml.safe_load((tmp_path / "configs/genes.yaml").read_bytes())["analyses"]["genes"]
+    expected = {"layout": "columns", "samples": "../sheet.csv", "gaps": "impute", "categories": ["site"]}
+    assert expected.items() <= written.items()
+
+
+def test_predict_flags_unusual_rows_with_a_model_that_has_no_groups(tmp_path):
+    save_model(fit_model(example("penguins")[0]), tmp_path / "model.json")
+    (tmp_path / "new.csv").write_text("body_mass,bill_dep,flipper_len,bill_len\n3700,18,190,39\n37000,18,190,39\n")
+    terminal = mvflow("predict", "model.json", "new.csv", "--out=checked.csv", cwd=tmp_path)
+    assert terminal.startswith("Checked 2 of 2 rows. Outside the region of ordinary rows: 1.")
+    assert pd.read_csv(tmp_path / "checked.csv")["outside_all_regions"].tolist() == [False, True]
