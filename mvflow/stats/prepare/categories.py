@@ -10,7 +10,7 @@ from mvflow.errors import InputError, UnavailableError
 from mvflow.phrases import counted, quoted
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.data import Table
-from mvflow.stats.core.diagnosis import check_width, dependencies
+from mvflow.stats.core.diagnosis import check_width, dependencies, describe
 from mvflow.stats.core.limits import check_limit
 from mvflow.stats.core.moments import Moments, moments
 from mvflow.stats.core.sample import Sample
@@ -43,7 +43,7 @@ class Category:
         return cls(name, seen, classes, fallback, list(range(1, len(classes))))
 
     @property
-    def columns(self) -> list[str]:
+    def columns(self) -> list[Hashable]:
         return [f"{self.name}={self.classes[i]}" for i in self.indicated]
 
     def indicators(self, table: Table) -> np.ndarray:
@@ -87,7 +87,8 @@ class Coding:
         if not self.categories:
             return table
         by_name = {category.name: category for category in self.categories}
-        parts, names = [], []
+        parts: list[np.ndarray] = []
+        names: list[Hashable] = []
         for j, name in enumerate(table.names):
             parts.append(by_name[name].indicators(table) if name in by_name else table.x.T[j : j + 1])
             names += by_name[name].columns if name in by_name else [name]
@@ -180,22 +181,25 @@ def _without_implied(categories: list[Category], sample: Sample) -> list[Categor
 
 def blame_categories(ready: Sample) -> UnavailableError:
     """The cause, when a rule can be fitted to a prepared sample's measurements but not with its indicators."""
-    table = ready.table
-    categories = list(dict.fromkeys(table.indicators.values()))
-    columns = {name: [column for column in table.indicators if table.indicators[column] == name] for name in categories}
-    lacking = {
-        name: group
-        for group, rows in zip(ready.groups, ready.members, strict=True)
-        for name in categories
-        if _lacks_a_level(table.x[np.ix_(rows, table.positions(columns[name]))])
-    }
-    if lacking:
-        name, group = next(iter(lacking.items()))
-        cause = f"Group '{group}' has no row at some level of '{name}', which makes a covariance matrix singular."
+    names, indicators = ready.table.names, ready.table.indicators
+    sizes = np.abs([own.mean for own in ready.moments]).max(axis=0)
+    pooled = Moments(len(ready.rows), sizes, np.sum([own.products for own in ready.moments], axis=0))
+    if found := dependencies(pooled):
+        singular = {"Within the groups": found}
     else:
-        cause = "In the rows that this rule rests on, the other variables determine a level of some category."
-    return UnavailableError(f"{cause} Use the rda rule, or leave out {quoted(lacking or categories, most=20)}.")
-
-
-def _lacks_a_level(indicators: np.ndarray) -> bool:
-    return not indicators.any(axis=0).all() or indicators.any(axis=1).all()
+        groups = [(group, own) for group, own in zip(ready.groups, ready.moments, strict=True) if own.rows > len(names)]
+        singular = {f"In group '{group}'": found for group, own in groups if (found := dependencies(own))}
+    if not singular:
+        return UnavailableError("The rows that this rule rests on lack a level of some category. Use the rda rule.")
+    blamed = [
+        indicators[names[column]]
+        for found in singular.values()
+        for j, others in found.items()
+        for column in ([j] if names[j] in indicators else others)
+        if names[column] in indicators
+    ]
+    place, found = next(iter(singular.items()))
+    return UnavailableError(
+        f"{place}, {describe(found, names)}, so a covariance matrix is singular. "
+        f"Use the rda rule, or leave out {quoted(dict.fromkeys(blamed), most=20)}."
+    )

@@ -25,7 +25,7 @@ class Design:
     """The levels and the model for gaps are learned once, from all the rows of a search, and without their groups."""
 
     def __init__(self, sample: Sample) -> None:
-        given = sample.table
+        given, self.variables = sample.table, len(sample.table.names)
         table = full_coding(sample).apply(given)
         self._coded = replace(sample, table=table, steps=()) if sample.steps else sample
         self._imputer = Imputation().fit(self._coded) if sample.steps and table.has_gaps else None

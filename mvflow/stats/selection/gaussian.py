@@ -88,6 +88,6 @@ class GaussianCounter:
         def count(task: tuple[np.ndarray, np.ndarray]) -> Counts:
             with np.errstate(over="ignore", invalid="ignore"):  # in the candidates that do not fit
                 wrong, unsafe = judge(task[0], take_rows(self.sample.table.x, task[1]).T)
-            return Counts(tally(wrong & ~unsafe, runs_of(task[0]), k), ~unsafe.any(axis=1))
+            return Counts(tally(wrong & ~unsafe, runs_of(task[0]), k), np.count_nonzero(unsafe, axis=1) == 0)
 
         return in_threads(count, tasks, len(rows) * width / len(tasks) * 4)  # threads pay only when each task is large

@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from mvflow.stats.core.distributions import f_tail
+from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.selection.design import Design, moved
@@ -13,6 +14,8 @@ from mvflow.stats.selection.gaussian import INELIGIBLE, Counts, GaussianCounter
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.steps import Roots
 from mvflow.stats.validation.allocation import allocate
+
+JOINT_SIGNIFICANCE = 0.01
 
 
 class PartialF(NamedTuple):
@@ -67,10 +70,19 @@ class Scorer:
     def partial_f(self, subset: np.ndarray, candidates: np.ndarray, adding: bool, log_wilks: np.ndarray) -> PartialF:
         """The test of each move, given the log Λ after it."""
         before, after = len(self.design.columns(subset)), self.design.sizes_after(subset, candidates, adding)
-        return raos_f(self.sample, log_wilks - self.log_wilks(subset), before, after)
+        return _raos_f(self.sample, log_wilks - self.log_wilks(subset), before, after)
+
+    def others_help(self, subset: np.ndarray) -> bool:
+        """Many weak variables can help together where none does alone. With too few rows for all, there is no test."""
+        every = np.arange(self.design.variables)
+        before, after = len(self.design.columns(subset)), len(self.design.columns(every))
+        if after > min(len(self.sample.rows) - len(self.sample.groups), MAX_INVERTED_VARIABLES):
+            return False
+        change = self.log_wilks(every) - self.log_wilks(subset)
+        return bool(_raos_f(self.sample, change, before, after).p_value < JOINT_SIGNIFICANCE)
 
 
-def raos_f(sample: Sample, change: np.ndarray | float, before: int, after: np.ndarray | int) -> PartialF:
+def _raos_f(sample: Sample, change: np.ndarray | float, before: int, after: np.ndarray | int) -> PartialF:
     """For a change in log Λ between two numbers of columns. It is exact for up to two columns, or three groups."""
     k, changed = len(sample.groups), np.abs(after - before)
     m, q, df = np.maximum(changed, 1), k - 1, len(sample.rows) - k - np.minimum(before, after)

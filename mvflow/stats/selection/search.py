@@ -18,6 +18,7 @@ from mvflow.stats.selection.scorer import Scorer
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
 PATIENCE = 20  # a path has stopped improving when this many steps bring no better subset
+PERSISTS_UP_TO = 200  # variables; a flat path goes on while the others help together, unless that would take too long
 SAME_RATE = 1e-12
 SAME_LOG_WILKS = 1e-9
 SAME_P_VALUE = 1e-6  # relative
@@ -104,10 +105,13 @@ class Search:
         return None
 
     def _is_flat(self, path: list[Visit]) -> bool:
-        if len(path[-1].subset) < WHOLE_PATHS_UP_TO:
+        subset = path[-1].subset
+        if len(subset) < WHOLE_PATHS_UP_TO or len(path) <= PATIENCE:
             return False
         rates = self.criterion(np.array([visit.errors for visit in path]))
-        return len(path) > PATIENCE and rates[:-PATIENCE].min() <= rates.min() + SAME_RATE
+        if rates.min() < rates[:-PATIENCE].min() - SAME_RATE:
+            return False
+        return self.design.variables > PERSISTS_UP_TO or not self.scorer(subset).others_help(subset)
 
     def _recounted(self, visit: Visit) -> Visit:
         """The move was chosen with the gaps filled from the subset before it. Now they are filled from its own."""

@@ -11,7 +11,6 @@ from mvflow.phrases import counted, quoted
 from mvflow.progress import tracked
 from mvflow.stats.core.blocks import one_blas_thread
 from mvflow.stats.core.data import Data
-from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.priors import Priors
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Labels, Sample
@@ -19,7 +18,6 @@ from mvflow.stats.covariance.base import EstimatorLike
 from mvflow.stats.discriminant.fit import RuleLike, as_rule
 from mvflow.stats.prepare.training import training_sample
 from mvflow.stats.selection.plan import Plan, check_effort, make_plan
-from mvflow.stats.selection.scorer import raos_f
 from mvflow.stats.selection.search import SIGNIFICANCE, Search, Visit
 from mvflow.stats.validation.splitters import Splitter
 
@@ -182,20 +180,9 @@ def _why_ended(search: Search, visits: list[Visit]) -> str | None:
     if search.ended_early:
         size = len(visits[-1].subset)
         sentences.append(f"The path ended early, at {counted(size, 'variable')}: {search.ended_early}.")
-        if _others_still_help(search, visits[-1].subset):
+        if search.scorer(visits[-1].subset).others_help(visits[-1].subset):
             sentences.append("Together the other variables still separate the groups, so `rda` on all may do better.")
     return " ".join([*sentences, "Set `whole_path` to choose from the whole path."]) if sentences else None
-
-
-def _others_still_help(search: Search, subset: np.ndarray) -> bool:
-    """Many weak variables can help together where none does alone. With too few rows for all, there is no test."""
-    every = np.arange(len(search.sample.table.names))
-    before, after = len(search.design.columns(subset)), len(search.design.columns(every))
-    if after > min(len(search.sample.rows) - len(search.sample.groups), MAX_INVERTED_VARIABLES):
-        return False
-    scorer = search.scorer(every)
-    change = scorer.log_wilks(every) - scorer.log_wilks(subset)
-    return bool(raos_f(search.sample, change, before, after).p_value < 0.01)
 
 
 def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFrame:

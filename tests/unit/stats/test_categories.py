@@ -128,7 +128,7 @@ def test_new_rows_may_give_levels_as_numbers_or_text():
 def test_a_level_that_a_group_lacks_is_blamed_with_advice_that_works():
     x, groups = grouped(2, (30, 40), p=2)
     x["kind"] = pd.Categorical(np.where((groups == "g1") & (x.index % 2 == 0), "q", "p"))
-    with pytest.raises(mvflow.UnavailableError, match=r"Group 'g0' has no row at some level of 'kind'.*the rda rule"):
+    with pytest.raises(mvflow.UnavailableError, match=r"In group 'g0', 'kind=q' is constant.*leave out 'kind'"):
         mvflow.discriminant(x, groups, "qda")
     assert (mvflow.discriminant(x, groups, "rda").predict(x[x["kind"] == "q"]) == "g1").all()
 
@@ -137,3 +137,27 @@ def test_a_level_that_a_group_lacks_is_blamed_with_advice_that_works():
 def test_methods_for_measurements_refuse_a_category(call):
     with pytest.raises(mvflow.InputError, match=r"'race'.*Only the rules and the selection take categories"):
         call(births()[0])
+
+
+def test_a_category_that_repeats_a_measurement_is_blamed():
+    x, low = births()
+    with pytest.raises(mvflow.UnavailableError, match=r"'code' is a linear combination.*leave out 'race'\.$"):
+        mvflow.discriminant(x.assign(code=x["race"].astype(int)), low)
+
+
+@pytest.mark.parametrize("rule", ["robust_rda", "robust_lda", "robust_qda"])
+def test_robust_rules_set_aside_a_typo_but_not_a_minority_level(rule):
+    x, groups = grouped(3, (150, 150), p=2, apart=1)
+    x["kind"] = pd.Categorical(np.where(x.index % np.where(groups == "g0", 25, 5) == 0, "q", "p"))
+    typo = x.assign(a=x["a"].mask(x.index == 1, 1e4))
+    expected = mvflow.discriminant(x, groups, rule.removeprefix("robust_")).predict(x)
+    assert (mvflow.discriminant(typo, groups, rule).predict(x) == expected).mean() > 0.95
+
+
+def test_a_saved_model_keeps_its_levels_and_fills_gaps(tmp_path):
+    x, low = births()
+    model = mvflow.fit_model(x, low, gaps="impute")
+    mvflow.save_model(model, tmp_path / "model.json")
+    new = x[:20].mask(np.eye(20, 4, dtype=bool))
+    found = mvflow.load_model(tmp_path / "model.json").classify(new)
+    assert_allclose(found["posterior_1"], model.rule.posterior(new)[1])

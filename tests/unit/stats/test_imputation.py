@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mvflow
+from benchmarks.accuracy.gaps import CASES, simulate
 from mvflow.stats.prepare import normal
 from mvflow.stats.prepare.normal import Normal
 from mvflow.stats.prepare.training import training_sample
@@ -121,3 +122,11 @@ def test_bad_input_is_named(change, gaps, message):
     x, groups, _ = factor_table(30, 3)
     with pytest.raises(mvflow.InputError, match=message):
         mvflow.discriminant(x.assign(**change), groups, gaps=gaps)
+
+
+@pytest.mark.parametrize("case", ["30% of cells, at random", "More gaps in one group"])
+def test_the_cross_validated_error_matches_the_error_on_new_rows(case):
+    errors = simulate(CASES[case], tables=25, folds=5)
+    gap = errors["cross-validated"] - errors["new rows"]
+    assert abs(gap.mean()) < 3 * gap.sem() < 0.03
+    assert (errors["group means"] - errors["new rows"]).mean() < -0.04  # so the simulation would show a leak

@@ -115,8 +115,11 @@ def test_past_sixty_variables_a_path_ends_once_it_has_stopped_improving(p, ends)
     assert "still separate" not in repr(found)
 
 
-def test_a_path_that_ends_early_says_if_many_weak_variables_are_left():
-    assert "the other variables still separate the groups" in mvflow.select(*table(600, 200, 2, 0.07)).ended_early
+def test_many_weak_variables_keep_a_flat_path_going_or_are_named():
+    x, groups = table(600, 201, 2, 0.07)
+    ended = mvflow.select(x, groups)
+    assert "the other variables still separate the groups" in ended.ended_early
+    assert len(mvflow.select(x.drop(columns="v200"), groups).path) > len(ended.path) + 20
 
 
 @pytest.mark.parametrize(
