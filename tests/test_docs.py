@@ -10,10 +10,16 @@ from tests.workflow.commands import ROOT, mvflow
 
 PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
+# The commands of these two need a cluster, conda or R, and tests/workflow and tests/parity run them.
+TESTED_ELSEWHERE = ["workflow.md", "parity.md"]
+RUNNABLE = [
+    str(page.relative_to(ROOT))
+    for page in PAGES
+    if page.name not in TESTED_ELSEWHERE and re.search(r"^```python|^mvflow ", page.read_text(encoding="utf-8"), re.M)
+]
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ["tutorial", "command-line", "python", "architecture"])]
-)
+
+@pytest.mark.parametrize("page", RUNNABLE)
 def test_commands_and_code_run(page, tmp_path, monkeypatch):
     for place in (tmp_path, tmp_path / "examples" / "data"):
         shutil.copytree(ROOT / "examples" / "data", place, dirs_exist_ok=True)

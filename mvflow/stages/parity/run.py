@@ -27,7 +27,8 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     if len(differing):
         raise MvflowError(
             f"mvflow and R {version} differ beyond the tolerance in "
-            f"{quoted(differing['fit'] + ': ' + differing['quantity'])}. differences.csv has the sizes."
+            f"{quoted(differing['fit'] + ': ' + differing['quantity'])}. "
+            f"{(out.folder / 'differences.csv').resolve()} has the sizes."
         )
     skipped = table[table["verdict"] != "agrees"]
     if not len(agreeing):
