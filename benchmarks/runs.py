@@ -3,8 +3,9 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -15,6 +16,7 @@ from pyarrow import csv
 
 import mvflow
 from benchmarks.measure import duration, header, job_peaks, line, measure
+from benchmarks.shapes import SHAPES
 from benchmarks.tables import grouped
 from mvflow.stats.core.sample import as_sample
 from mvflow.stats.validation.folds import Scheme
@@ -33,21 +35,34 @@ def small() -> bool:
         analysis = {"data": str(folder / "table.csv"), "group": "group", "cca": blocks}
         Path("one.yaml").write_text(json.dumps({"analyses": {"a": analysis}}))
         Path("many.yaml").write_text(json.dumps({"analyses": {f"a{i}": analysis for i in range(100)}}))
-        start = begin_runs()
-        for name, goal, run in [
-            ("`mvflow run`, 200 × 6, every stage", 6, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
-            ("the same with nothing to do", None, lambda: mvflow_run("one.yaml", "done")),
-            ("`snakemake`, 200 × 6, every stage", 9, lambda: snakemake(mkdtemp(dir=folder))),
-            ("the same with nothing to do", None, lambda: snakemake("finished")),
-        ]:
-            run_line(name, measure(run, enough=15).seconds, start, goal)
         model = "done/a/discriminant/models/lda.json"
-        for name, goal, run in [
-            ("`mvflow predict`, 200 rows", None, lambda: call("mvflow", "predict", model, "table.csv")),
-            ("100 such analyses in one config", 200, lambda: mvflow_run("many.yaml", "many")),
-            ("the same with nothing to do", None, lambda: mvflow_run("many.yaml", "many")),
+        _header("run")
+        for name, goal, enough, run in [
+            ("`mvflow run`, 200 × 6, every stage", 6, 15, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
+            ("the same with nothing to do", 2, 8, lambda: mvflow_run("one.yaml", "done")),
+            ("`snakemake`, 200 × 6, every stage", 9, 15, lambda: snakemake(mkdtemp(dir=folder))),
+            ("the same with nothing to do", 2, 8, lambda: snakemake("finished")),
+            ("`mvflow predict`, 200 rows", None, 0, lambda: call("mvflow", "predict", model, "table.csv")),
+            ("100 such analyses in one config", 200, 0, lambda: mvflow_run("many.yaml", "many")),
+            ("the same with nothing to do", None, 0, lambda: mvflow_run("many.yaml", "many")),
         ]:
-            run_line(name, measure(run, enough=0).seconds, start, goal)
+            line(name, *_against_goal(measure(run, enough).seconds, goal))
+    return True
+
+
+def shapes(only: str = "") -> bool:
+    """The default run on tables of under 5 MB."""
+    _header("table", "CSV", "results")
+    for name, make in SHAPES.items():
+        if only not in name:
+            continue
+        x, g, settings = make()
+        with scratch(x, g) as folder:
+            analysis = {"data": str(folder / "table.csv"), "group": "group", **settings}
+            Path("one.yaml").write_text(json.dumps({"analyses": {"a": analysis}}))
+            seconds = measure(lambda: mvflow_run("one.yaml", "out"), enough=0).seconds
+            sizes = _megabytes([Path("table.csv")]), _megabytes(Path("out").rglob("*"))
+        line(name, f"{sizes[0]:.1f} MB", f"{sizes[1]:.0f} MB", *_against_goal(seconds, 60))
     return True
 
 
@@ -82,32 +97,38 @@ def large() -> bool:
             totals[rows], peaks[rows] = job_peaks(lambda: mvflow_run("table.csv", "out", "--group", "group"))
             files = sorted(Path("out").rglob("*.benchmark.tsv"), key=lambda path: path.stat().st_mtime)
             seconds[rows] = {path.name.split(".")[0]: pd.read_csv(path, sep="\t")["s"][0] for path in files}
-    header("job", *(f"{rows:,} × 20" for rows in totals), "peak ÷ the 160 MB matrix")
+    header("job", *(f"{rows:,} × 20" for rows in totals), "peak ÷ the 160 MB matrix (goal 5×)")
     for stage in seconds[1_000_000]:
         memory = [peaks[rows].get(stage, 0) for rows in totals]  # a job can end between two looks
         cells = [f"{duration(seconds[rows][stage])}, {peak:.0f} MB" for rows, peak in zip(totals, memory, strict=True)]
-        line(stage, *cells, f"{max(memory[-1] - memory[0], 0) * 2**20 / 160e6:.1f}×")
+        matrices = max(memory[-1] - memory[0], 0) * 2**20 / 160e6
+        line(stage, *cells, f"{matrices:.1f}× MISSED" if matrices > 5 else f"{matrices:.1f}×")
     line("whole run", *map(duration, totals.values()), "")
-
     print()
-    start = begin_runs()
-    run_line("1,000,000 × 20, 4 groups", totals[1_000_000], start, 100)
-    for rows, variables, groups in (1000, 400, 4), (200, 2000, 2), (6000, 100, 200):
-        with scratch(*grouped(rows, variables, groups)):
-            run = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0)
-        run_line(f"{rows:,} × {variables:,}, {groups} groups", run.seconds, start, 60)
+    _header("run")
+    line("1,000,000 × 20, 4 groups", *_against_goal(totals[1_000_000], 100))
     return True
 
 
-def begin_runs() -> float:
-    """Head a table of runs, and measure its unit."""
-    header("run", "time", "÷ `snakemake --version`", "goal")
+@cache
+def _start_up() -> float:
+    """S, the unit of every goal, since it grows with a machine's slowness as a run does."""
     return measure(lambda: call("snakemake", "--version"), enough=5).seconds
 
 
-def run_line(name: str, seconds: float, unit: float, goal: int | None) -> None:
-    verdict = "" if goal is None else f"{goal}×" if seconds / unit <= goal else f"{goal}× MISSED"
-    line(name, duration(seconds), f"{seconds / unit:.1f}×", verdict)
+def _header(*titles: str) -> None:
+    print(f"S, the time of `snakemake --version`, is {duration(_start_up())}.\n")
+    header(*titles, "time", "in S", "goal")
+
+
+def _against_goal(seconds: float, goal: float | None) -> tuple[str, str, str]:
+    ratio = seconds / _start_up()
+    verdict = "" if goal is None else f"{goal} MISSED" if ratio > goal else f"{goal}"
+    return duration(seconds), f"{ratio:.1f}", verdict
+
+
+def _megabytes(paths: Iterable[Path]) -> float:
+    return sum(path.stat().st_size for path in paths) / 1e6
 
 
 @contextmanager
