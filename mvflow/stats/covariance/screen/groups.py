@@ -19,20 +19,16 @@ DESCRIPTION = (
 
 def screen_group(sample: Sample, j: int) -> Screen:
     """The screen of group j, whose rows are in the order of `sample.members[j]`."""
-    if ("screen", j) in sample.cache:
-        return sample.cache["screen", j]
-    with one_blas_thread():
-        return _screen_group(sample, j)
+
+    def learn() -> Screen:
+        with one_blas_thread():
+            return screen(take_rows(sample.table.x, sample.unless_all(sample.members[j])))
+
+    return sample.learned(("screen", j), learn)
 
 
 def screen_groups(sample: Sample) -> list[Screen]:
-    with one_blas_thread():
-        return [_screen_group(sample, j) for j in range(len(sample.groups))]
-
-
-def _screen_group(sample: Sample, j: int) -> Screen:
-    rows = sample.unless_all(sample.members[j])
-    return sample.learned(("screen", j), lambda: screen(take_rows(sample.table.x, rows)))
+    return [screen_group(sample, j) for j in range(len(sample.groups))]
 
 
 def kept(sample: Sample) -> Sample:
