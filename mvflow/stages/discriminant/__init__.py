@@ -40,4 +40,5 @@ STAGE = Stage(
     files=("new_data", "samples"),
     obstacle=obstacle,
     priority=3,
+    parallel_from_mb=1,  # its folds run in parallel
 )

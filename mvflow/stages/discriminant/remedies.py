@@ -48,7 +48,8 @@ def for_rules(training: Training, failed: Sequence[Spec], working: Sequence[Spec
         if gained := [rule_phrase(training.rule(spec).title) for spec in failed if _works(spec, clean, settings)]:
             return NextStep(f"{listed(gained)} {price}", line)
     shrunk = [spec for spec in ("robust_rda", "rda") if spec not in working]
-    if shrunk and _works(shrunk[0], training.clean, training.settings):
+    # If one of the two has worked in every fold, so does the other.
+    if shrunk and _works(shrunk[0], training.clean, training.settings, in_folds=len(shrunk) == 2):
         gain = f"{training.rule(shrunk[0]).title}, which these data support, in place of the unavailable rules"
         return NextStep(gain, _line("discriminant", {"rules": [*working, shrunk[0]]}))
     return None
@@ -93,13 +94,13 @@ def _without_groups(clean: CleanTable, labels: list[str]) -> CleanTable:
     return replace(clean, values=clean.values[kept], all_groups=groups, all_blocks=blocks)
 
 
-def _works(spec: Spec, clean: CleanTable, settings: Mapping[str, Any]) -> bool:
+def _works(spec: Spec, clean: CleanTable, settings: Mapping[str, Any], in_folds: bool = True) -> bool:
     """Whether the rule can be fitted, and has a cross-validated error."""
     try:
         training = Training.of(clean, settings)
         rule = training.rule(spec)
         rule.fit(training.sample)
-        if training.sample.table.x.size <= MOST_TRIED_CELLS:
+        if in_folds and training.sample.table.x.size <= MOST_TRIED_CELLS:
             allocate(rule, training.sample, Scheme("kfold", settings["folds"], seed=settings["seed"]))
     except MvflowError:
         return False

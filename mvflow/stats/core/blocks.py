@@ -6,8 +6,9 @@ the number of threads, so neither do the results.
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import TypeVar
@@ -41,13 +42,42 @@ def one_blas_thread() -> Iterator[None]:
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], cells: float = np.inf) -> list[Result]:
     """`work` on each item, in order. A job of few cells in all is quicker on one thread."""
-    if len(items) < 2 or cells < 2 * BLOCK_CELLS or hasattr(_this_thread, "busy") or thread_count() < 2:
+    if len(items) < 2 or cells < 2 * BLOCK_CELLS or not _has_spare_threads():
         return [work(item) for item in items]
+    with _pool() as pool:
+        return list(pool.map(work, items))
+
+
+def stream_in_threads(work: Callable[[Item], Result], items: Iterable[Item], pays: bool) -> Iterator[Result]:
+    """As `in_threads`, for items that are too many or too large to hold at once. The caller may stop early."""
+    if not pays or not _has_spare_threads():
+        yield from map(work, items)
+        return
+    with _pool() as pool:
+        running: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                running.append(pool.submit(work, item))
+                if len(running) > thread_count():
+                    yield running.popleft().result()
+        except Exception:  # as on one thread, the items before the one that could not be made come first
+            yield from (future.result() for future in running)
+            raise
+        yield from (future.result() for future in running)
+
+
+def _has_spare_threads() -> bool:
+    return not hasattr(_this_thread, "busy") and thread_count() > 1
+
+
+@contextmanager
+def _pool() -> Iterator[ThreadPoolExecutor]:
+    """Work on its threads starts no further ones."""
     with (
         one_blas_thread(),
         ThreadPoolExecutor(thread_count(), initializer=setattr, initargs=(_this_thread, "busy", True)) as pool,
     ):
-        return list(pool.map(work, items))
+        yield pool
 
 
 def spans(count: int, width: float, least: int = 64) -> list[slice]:

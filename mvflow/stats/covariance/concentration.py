@@ -15,8 +15,6 @@ from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import TIE, Scatter, Singular
 from mvflow.stats.covariance.base import Estimator, Fit
 
-FLAG_LEVEL = 0.975
-
 
 class SingularSubset(Singular):
     def __init__(self, support: np.ndarray) -> None:
@@ -43,11 +41,6 @@ class SubsetEstimator(Estimator):
             return self.fit_rows(x)
         except SingularSubset as failure:
             raise singular_subset(x, failure.rows, sample.table.names) from None
-
-
-def flagged(squared: np.ndarray, variables: int) -> np.ndarray:
-    """Which squared distances mark an outlier."""
-    return squared > chi2_quantile(FLAG_LEVEL, variables)
 
 
 def refit(x: np.ndarray, support: np.ndarray, previous: Subset | None = None) -> Subset:

@@ -7,7 +7,8 @@ import numpy as np
 
 from mvflow.errors import UnavailableError
 from mvflow.progress import tracked
-from mvflow.stats.core.blocks import in_threads, one_blas_thread, spans, take_rows
+from mvflow.stats.catalogs import RULES
+from mvflow.stats.core.blocks import in_threads, one_blas_thread, spans, stream_in_threads, take_rows
 from mvflow.stats.core.diagnosis import check_size, within
 from mvflow.stats.core.limits import check_refits
 from mvflow.stats.core.sample import Sample
@@ -15,6 +16,9 @@ from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.discriminant.gaussian import SAFE_REMAINDER, GaussianFit, GaussianRule
 from mvflow.stats.validation.folds import Scheme, Split, too_small_to_split
 from mvflow.stats.validation.outcomes import Allocation
+
+LEAST_THREADED_CELLS = 15_000  # in a group; a smaller fit is mostly Python, which runs on one thread at a time
+MOST_THREADED_CELLS = 5_000_000  # a larger fit has threads of its own, and two at once would double the memory
 
 
 def is_closed_form(rule: Rule, sample: Sample) -> bool:
@@ -51,20 +55,34 @@ def allocate_all(
                 refitted.append(i)
         except UnavailableError as error:
             failures[i] = error
+
+    def test(split: Split) -> dict[int, UnavailableError]:
+        failed = {}
+        for i in refitted:
+            try:
+                allocate_split(rules[i], split, allocations[i])
+            except UnavailableError as error:
+                failed[i] = error
+        return failed
+
     try:
         splits = scheme.splits(sample) if refitted else ()
-        for split in tracked(splits, f"{scheme.name} error rates", scheme.count(sample)) if progress else splits:
-            for i in list(refitted):
-                try:
-                    allocate_split(rules[i], split, allocations[i])
-                except UnavailableError as error:
-                    failures[i] = error
-                    refitted.remove(i)
+        splits = tracked(splits, f"{scheme.name} error rates", scheme.count(sample)) if progress else splits
+        for failed in stream_in_threads(test, splits, _threads_pay(rules, sample)):
+            failures = failed | failures  # the earliest split gives the cause
+            refitted = [i for i in refitted if i not in failed]
             if not refitted:
                 break
     except UnavailableError as error:  # the rows cannot be split
         failures |= dict.fromkeys(refitted, error)
     return [failures.get(i) or allocations[i] for i in range(len(rules))]
+
+
+def _threads_pay(rules: Sequence[Rule], sample: Sample) -> bool:
+    """Whether to fit several folds at once. Another library's rule may not be safe on threads."""
+    cells = sample.table.x.size
+    are_ours = all(rule.name in RULES.names for rule in rules)
+    return are_ours and LEAST_THREADED_CELLS * len(sample.groups) <= cells <= MOST_THREADED_CELLS
 
 
 def allocate_split(rule: Rule, split: Split, allocation: Allocation) -> None:

@@ -1,0 +1,49 @@
+"""Folds that are fitted side by side give what they give in turn."""
+
+import numpy as np
+import pytest
+
+import mvflow
+from mvflow.stats.core.blocks import stream_in_threads
+
+
+@pytest.fixture(scope="module")
+def table():
+    random = np.random.default_rng(0)
+    groups = np.arange(1600) % 2
+    return random.normal(size=(1600, 20)) + 0.2 * groups[:, None], groups
+
+
+def test_the_error_does_not_depend_on_the_threads(table, monkeypatch):
+    found = []
+    for threads in "1", "3":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        error = mvflow.error_rate(*table, "rda", "kfold", folds=4, repeats=2)
+        found.append((error.rate, error.auc, error.allocated.tolist()))
+    assert found[0] == found[1]
+
+
+def test_the_earliest_failing_fold_gives_the_cause(table, monkeypatch):
+    x, groups = table
+    x = np.column_stack([x, np.zeros(len(x))])
+    x[[0, 1], -1] = 1, 2  # each group loses its spread in one fold
+    causes = []
+    for threads in "1", "8":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        with pytest.raises(mvflow.UnavailableError, match="Without fold") as caught:
+            mvflow.error_rate(x, groups, "qda", "kfold")
+        causes.append(str(caught.value))
+    assert causes[0] == causes[1]
+
+
+def test_a_stream_gives_its_results_before_its_fault(monkeypatch):
+    def items():
+        yield from range(5)
+        raise ValueError("no more")
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    results = []
+    with pytest.raises(ValueError, match="no more"):
+        for result in stream_in_threads(lambda item: -item, items(), pays=True):
+            results.append(result)
+    assert results == [0, -1, -2, -3, -4]
