@@ -15,11 +15,6 @@ MINUS = "−"
 Number = float | None  # None and NaN are both absent
 
 
-def rule_name(rule: str) -> str:
-    """`robust_lda` as "robust LDA"."""
-    return " ".join(word.upper() if word in ("lda", "qda") else word for word in rule.split("_"))
-
-
 def rule_phrase(title: str) -> str:
     """A rule's title as the subject of a sentence: "robust LDA", but "the logistic rule"."""
     return f"the {title} rule" if title.islower() else title
@@ -31,11 +26,6 @@ def scheme_name(scheme: str, folds: int) -> str:
 
 def preferred_scheme(schemes: Iterable[str]) -> str:
     return min(schemes, key=PREFERRED_SCHEMES.index)
-
-
-def priors_name(priors: str) -> str:
-    names = {"none": "no priors", "given": "the given priors", "sample proportions": "sample proportions"}
-    return names.get(priors, f"{priors} priors")
 
 
 def spell_priors(priors: str | Mapping[str, float]) -> str:

@@ -37,8 +37,8 @@ class Chapter:
     files: list[str]  # those that it wrote
 
     def parts(self) -> Iterator[Part]:
-        """The open parts and then the folded ones, without what points to a file that was not written."""
-        for part in sorted(self.section.parts, key=lambda part: part.folded):
+        """Without what points to a file that was not written."""
+        for part in self.section.parts:
             if isinstance(part, Picture):
                 if f"{part.name}.svg" in self.files:
                     yield part
@@ -66,11 +66,12 @@ class Glossary:
 
     def first_in(self, wording: str, folded: bool = False) -> dict[str, str]:
         """A folded part may never be opened, so its terms stay to be explained."""
-        found = {
-            term: meaning
-            for term, meaning in self.unexplained.items()
-            if re.search(rf"(?<!\w){re.escape(term)}s?(?!\w)", wording, re.IGNORECASE)
+        places = {
+            term: match.start()
+            for term in self.unexplained
+            if (match := re.search(rf"(?<!\w){re.escape(term)}s?(?!\w)", wording, re.IGNORECASE))
         }
+        found = {term: self.unexplained[term] for term in sorted(places, key=places.__getitem__)}
         if not folded:
             self.unexplained = {term: meaning for term, meaning in self.unexplained.items() if term not in found}
         return found
@@ -93,13 +94,9 @@ class Gallery:
 def write_page(
     summary: Mapping[str, Any], chapters: Sequence[Chapter], not_run: Sequence[str], has_index: bool, path: Path
 ) -> None:
-    """The chapters come in the order of the work, which the methods paragraph keeps."""
+    """The chapters come in the order of the work, which the methods keep."""
     sections, provenance = [chapter.section for chapter in chapters], summary["provenance"]
-    methods = " ".join(sentence for section in sections for sentence in section.methods)
-    methods += (
-        f" The analysis was run with mvflow {provenance['versions']['mvflow']}, a Snakemake workflow "
-        f"{cite(MOLDER_2021)}, with random seed {provenance['seed']}."
-    )
+    methods = _methods(sections, provenance)
     works = dict([MOLDER_2021, *(work for section in sections for work in section.references.items())])
     render(
         "report.html",
@@ -113,9 +110,20 @@ def write_page(
         glossary=Glossary({term: meaning for section in sections for term, meaning in section.terms.items()}),
         gallery=Gallery(),
         methods=methods,
-        references=sorted(reference for key, reference in works.items() if key in methods),
+        references=sorted(reference for key, reference in works.items() if key in " ".join(methods)),
         provenance=provenance,
     )
+
+
+def _methods(sections: Sequence[Section], provenance: Mapping[str, Any]) -> list[str]:
+    """A paragraph on the data and their description, and one on the answer if there is one."""
+    described = [sentence for section in sections if not section.leads for sentence in section.methods]
+    answered = [sentence for section in sections if section.leads for sentence in section.methods]
+    (answered or described).append(
+        f"The analysis was run with mvflow {provenance['versions']['mvflow']}, a Snakemake workflow "
+        f"{cite(MOLDER_2021)}, with random seed {provenance['seed']}."
+    )
+    return [" ".join(sentences) for sentences in (described, answered) if sentences]
 
 
 def render(template: str, path: Path, **values: Any) -> None:

@@ -75,7 +75,8 @@ class Table:
 
     @property
     def wording(self) -> str:
-        return " ".join([self.title, *(f"{column.over} {column.title}" for column in self.columns[1:]), self.reading])
+        headings = (f"{column.over} {column.title}" for column in self.columns[1:])
+        return " ".join([self.title, *headings, *(cell.text for cell in self.columns[0].cells), self.reading])
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """What the stages that need complete numeric rows start from, and what the robust stage leaves for them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.diagnosis import describe, redundant_columns
 from mvflow.stats.core.sample import Sample, as_sample
 from mvflow.stats.covariance.base import Estimator
-from mvflow.tables.columns import find_columns
+from mvflow.tables.columns import find_column
 from mvflow.tables.store import CleanTable, Rows, load_clean
 from mvflow.tables.transforms import transformed_name
 
@@ -32,7 +32,7 @@ class Inputs:
     @classmethod
     def of(cls, clean: CleanTable, variables: Iterable[str] | None = None) -> "Inputs":
         """By default every variable. An UnavailableError says if there are no such rows."""
-        return cls(clean, clean.complete(variables_named(variables, clean) if variables else None))
+        return cls(clean, clean.complete(columns_named(variables, clean.variables) if variables else None))
 
     @cached_property
     def sample(self) -> Sample:
@@ -51,41 +51,29 @@ class Inputs:
     def names(self) -> dict[str, str]:
         return shown_names(self.clean)
 
-    @property
-    def estimator(self) -> Estimator:
-        return ESTIMATORS.make("auto")
 
-    def positions(self, variables: Iterable[str]) -> list[int]:
-        return self.sample.table.positions(variables_named(variables, self.clean))
-
-    def subset(self, variables: Iterable[str] | None) -> Sample:
-        return self.sample.columns(self.positions(variables)) if variables else self.sample
-
-    def invertible(self, sample: Sample, out: Results, subject: str) -> Sample:
-        return without_redundant(sample, out, subject)
-
-    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table with an entry for every row, under the user's IDs and with their groups in front."""
-        table = table.set_axis(self.rows.x.index)
-        if self.rows.groups is not None:
-            table.insert(0, "group", self.rows.groups.array, allow_duplicates=True)
-        return table
+def labelled(table: pd.DataFrame, rows: Rows) -> pd.DataFrame:
+    """A table with an entry for each of the rows, under the user's IDs and with their groups in front."""
+    table = table.set_axis(rows.x.index)
+    if rows.groups is not None:
+        table.insert(0, "group", rows.groups.array, allow_duplicates=True)
+    return table
 
 
 def load_inputs(inputs: Mapping[str, Path], variables: Iterable[str] | None = None) -> Inputs:
     return Inputs.of(load_clean(inputs["clean"]), variables)
 
 
-def variables_named(setting: Iterable[str], clean: CleanTable) -> list[str]:
-    """The numeric variables that a setting names, as the table spells them."""
+def columns_named(setting: Iterable[str], known: Sequence[str]) -> list[str]:
+    """The columns that a setting names, as the table spells them. It may name only those that are `known`."""
     found = []
     for name in setting:
         try:
-            found += find_columns([name], clean.variables)
+            found.append(find_column(name, known))
         except InputError:  # the column was found in the file before any job
             raise InputError(
-                f"A setting names '{name}', which is not one of the variables: {quoted(clean.variables)}. "
-                "clean/columns.csv gives each column's role; `variables` and `exclude` change it."
+                f"A setting names '{name}', which is not one of the variables: {quoted(known)}. "
+                "clean/columns.csv gives each column's role; `variables`, `categories` and `exclude` change it."
             ) from None
     return found
 
@@ -115,7 +103,7 @@ def robust_support(data: Inputs, folder: Path) -> tuple[Estimator, np.ndarray]:
 
 def robust_outliers(data: Inputs, folder: Path) -> np.ndarray:
     """Whether the robust stage flagged each of these rows."""
-    stored = pd.read_parquet(folder / ROBUST_ROWS) if read_record(folder)["details"] else None
-    if stored is None:
+    if ROBUST_ROWS not in read_record(folder)["files"]:
         return np.zeros(len(data.rows.positions), bool)
+    stored = pd.read_parquet(folder / ROBUST_ROWS)
     return np.isin(data.rows.positions, stored.loc[stored["outlier"], "position"])

@@ -16,7 +16,8 @@ SHOWN_PREDICTIONS = 20
 def fitted_tables(published: Mapping[str, Published], names: Mapping[str, str]) -> Iterator[Table]:
     """The tables of the rules, by title. A kind of table that several rules have is shown for the first."""
     shown: set[str] = set()
-    for title, rule in published.items():
+    odds_ratios_first = sorted(published.items(), key=lambda item: not isinstance(item[1].fit, LogisticFit))
+    for title, rule in odds_ratios_first:
         if isinstance(rule.fit, LogisticFit):
             yield _odds_ratios(title, rule.fit, rule.folder, names)
             continue

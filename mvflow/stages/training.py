@@ -6,16 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from mvflow.errors import InputError
-from mvflow.phrases import quoted
-from mvflow.stages.inputs import shown_names, without_redundant
+from mvflow.stages.inputs import columns_named, labelled, shown_names, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.core.catalog import Spec
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.prepare.training import training_sample
-from mvflow.tables.columns import find_column
 from mvflow.tables.store import CleanTable, Rows
 from mvflow.words import clip
 
@@ -31,7 +28,9 @@ class Training:
 
     @classmethod
     def of(cls, clean: CleanTable, settings: Mapping[str, Any]) -> "Training":
-        rows = clean.for_rules(settings["variables"] and _columns(settings["variables"], clean))
+        rows = clean.for_rules(
+            settings["variables"] and columns_named(settings["variables"], clean.values.columns.tolist())
+        )
         sample = training_sample(rows.x, rows.groups, rows.blocks, "impute" if clean.impute else "refuse")
         return cls(clean, settings, rows, sample.weighted(settings["priors"], settings["positive"]))
 
@@ -41,7 +40,7 @@ class Training:
 
     def columns(self, names: Iterable[str]) -> list[str]:
         """The columns that a setting names, as the table spells them."""
-        return _columns(names, self.clean)
+        return columns_named(names, self.clean.values.columns.tolist())
 
     def rule(self, spec: Spec) -> Rule:
         """A rule of the config. A robust one that names no estimator takes `robust.estimator`."""
@@ -59,12 +58,7 @@ class Training:
         return self.only(name for name in self.variables if name not in redundant)
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """A table with an entry for every row, under the user's IDs and with their groups in front."""
-        table = table.set_axis(self.rows.x.index)
-        table.insert(
-            0, "group", pd.Categorical.from_codes(self.sample.codes, self.sample.groups), allow_duplicates=True
-        )
-        return table
+        return labelled(table, self.rows)
 
     def shown(self, variables: Sequence[str]) -> list[str]:
         """What a reader sees these variables called."""
@@ -75,16 +69,3 @@ class Training:
         """Where the rule's priors come from, as `summary.json` words it."""
         given = self.settings["priors"] if isinstance(self.settings["priors"], str) else "given"
         return {"given": given, "sample": "sample proportions", "none": "none"}[rule.prior_source]
-
-
-def _columns(names: Iterable[str], clean: CleanTable) -> list[str]:
-    known, found = clean.values.columns.tolist(), []
-    for name in names:
-        try:
-            found.append(find_column(name, known))
-        except InputError:  # the column was found in the file before any job
-            raise InputError(
-                f"A setting names '{name}', which is not one of the variables or categories: {quoted(known)}. "
-                "clean/columns.csv gives each column's role; `variables`, `categories` and `exclude` change it."
-            ) from None
-    return found

@@ -89,7 +89,8 @@ def analyse(folder, table, **settings):
         import_module(f"mvflow.stages.{stage.name}.run").run(done | files, stage.settings(analysis), out)
         out.close()
         done[stage.name] = out.folder
-    report.run(done, {"name": "a", "config": analysis}, Results("report", folder))
+    about = {"name": "a", "config": analysis, "config_text": "", "has_index": False}
+    report.run(done, about, Results("report", folder))
     return json.loads((folder / "summary.json").read_bytes()), (folder / "report.html").read_text(encoding="utf-8")
 
 

@@ -42,7 +42,7 @@ def test_outliers_are_the_librarys_and_come_with_their_measurements(tmp_path):
     listed = pd.read_csv(tmp_path / "robust/outliers.csv", index_col="row")
     assert sorted(listed.index - 1) == np.flatnonzero(mvflow.outliers(notes, "Status").flagged).tolist()
     assert (listed.index[0], listed["reasons"].iloc[0]) == (5, "Top")
-    _, first, *others = table(html, "The outliers, and the measurements that make them so")
+    _, first, *others = table(html, "Each outlier, with the values at fault")
     median = notes.loc[notes["Status"] == "genuine", "Top"].median()
     assert first[:2] == ["5", f"Top = 1040 ({median:g})"]
     assert len(others) == len(listed) - 1
@@ -168,6 +168,6 @@ def test_without_groups_new_rows_are_checked_against_the_ordinary_ones(tmp_path)
 
 def test_a_table_of_categories_alone_still_gets_a_page(tmp_path):
     x = pd.DataFrame({"g": list("ab") * 20, "c": list("uuvw") * 10})
-    summary, html = analyse(tmp_path, x, group="g", categories=["c"], compare=False, **NO_RULES)
+    summary, html = analyse(tmp_path, x, group="g", categories=["c"], selection=False)
     assert "only categories" in section(html, "robust")
     assert "robust" not in summary

@@ -12,7 +12,7 @@ from mvflow.phrases import quoted
 from mvflow.plots.cca import pairs, structure
 from mvflow.report.section import NextStep, Section
 from mvflow.stages.cca.section import TITLE, section
-from mvflow.stages.inputs import Inputs, variables_named, without_redundant
+from mvflow.stages.inputs import Inputs, columns_named, labelled, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.cca import CCA, fit_cca
 from mvflow.stats.core.sample import Sample
@@ -24,7 +24,7 @@ from mvflow.tables.store import CleanTable, load_clean
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     clean = load_clean(inputs["clean"])
-    x, y = (variables_named(settings[block], clean) for block in "xy")
+    x, y = (columns_named(settings[block], clean.variables) for block in "xy")
     if shared := [name for name in x if name in y]:
         raise InputError(f"cca.x and cca.y both have {quoted(shared)}. Put each variable in one block only.")
     out.section = Section(TITLE)
@@ -95,4 +95,4 @@ def _write(data: Inputs, name: str, fit: CCA, out: Results) -> None:
     out.table(f"{name}_cross_structure", fit.cross_structure)
     out.table(f"{name}_redundancy", fit.redundancy.rename_axis("pair"))
     x, y = fit.transform(data.rows.x, data.rows.x)
-    out.table(f"{name}_variates", data.labelled(pd.concat([x.add_prefix("x_"), y.add_prefix("y_")], axis=1)))
+    out.table(f"{name}_variates", labelled(pd.concat([x.add_prefix("x_"), y.add_prefix("y_")], axis=1), data.rows))

@@ -100,7 +100,7 @@ def _parts(data: Inputs, fits: Fits) -> Iterator[Part]:
     reading = "“x by y” is the share of block x's standardised variance that the y variate explains."
     yield side_by_side("Redundancy", reading, shares, files("redundancy"), percent, REDUNDANCY)
     rest = [file for name in ("variates", "x_coef", "y_coef", "cross_structure") for file in files(name)]
-    yield Paragraph("Files:", rest, folded=True)
+    yield Paragraph("Every row's variates, and the raw coefficients:", rest, folded=True)
 
 
 def _tests(fits: Fits, grouped: bool) -> Table:

@@ -23,6 +23,8 @@ MEASURES = {
 }
 TERMS = {
     "cross-validation": "each row is classified by a rule that was fitted without it",
+    "leave-one-out": "cross-validation that leaves out one row at a time",
+    "holdout": "a test on rows that were set aside once",
     "AUC": "the area under the ROC curve, from 0.5 for guessing to 1 for a perfect ranking of the rows",
     "prior": "how common a group is taken to be",
     "sensitivity": "the share of the positive group that is found",

@@ -10,7 +10,7 @@ from mvflow.plots.biplot import biplot
 from mvflow.plots.outlier_map import outlier_map
 from mvflow.plots.pca import loadings, scores, scree
 from mvflow.report.section import Section
-from mvflow.stages.inputs import Inputs, load_inputs, robust_support
+from mvflow.stages.inputs import Inputs, labelled, load_inputs, robust_support
 from mvflow.stages.pca.section import TITLE, Components, section
 from mvflow.stages.results import Results
 from mvflow.stats.core.advice import too_few_rows
@@ -63,7 +63,7 @@ def _report(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) 
     out.figure("scores", scores(fits))
     is_mapped = data.is_wide and "robust" in fits
     if is_mapped:
-        out.table("outlier_map", data.labelled(fits["robust"].outlier_map()))
+        out.table("outlier_map", labelled(fits["robust"].outlier_map(), data.rows))
         out.figure("outlier_map", outlier_map(fits["robust"]))
     out.section = section(data, Components(fits, main, rotated, agreement, threshold, is_mapped))
 
@@ -86,4 +86,4 @@ def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) ->
     out.table(f"{name}_correlations", fit.correlations.rename_axis("variable"))
     out.table(f"{name}_readings", readings.assign(**lists).rename_axis("component"))
     out.table(f"{name}_centering", pd.concat([fit.center, fit.scale], axis=1).rename_axis("variable"))
-    out.table(f"{name}_scores", data.labelled(fit.scores))
+    out.table(f"{name}_scores", labelled(fit.scores, data.rows))

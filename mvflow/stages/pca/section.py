@@ -111,7 +111,7 @@ def _parts(data: Inputs, found: Components) -> Iterator[Part]:
     reading = "Every row has scores, outlier or not. Each axis gives its component's share of the variance."
     yield Picture("scores", "Scores", reading, folded=True)
     rest = [file for name in ("scores", "correlations", "centering", "varimax") for file in files(name)]
-    yield Paragraph("Files:", [*rest, "outlier_map.csv"], folded=True)
+    yield Paragraph("Every row's scores, and the rest:", [*rest, "outlier_map.csv"], folded=True)
 
 
 def _importance(found: Components) -> Table:

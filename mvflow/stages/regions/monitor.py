@@ -1,18 +1,18 @@
 """Without groups: the saved model of ordinary rows, and its verdict on new rows."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from mvflow.errors import InputError
 from mvflow.models.files import save_model
 from mvflow.models.model import Model
 from mvflow.phrases import counted
 from mvflow.report.parts import Paragraph, Table, numbers, text
 from mvflow.stages.inputs import Inputs
+from mvflow.stages.new_data import NewData, read_new_data
 from mvflow.stages.results import Results
 from mvflow.stats.monitoring.monitor import fit_monitor
 from mvflow.tables.transforms import transforms_for
@@ -28,31 +28,14 @@ def monitor(data: Inputs, inputs: Mapping[str, Path], settings: Mapping[str, Any
     for remark in model.remarks():
         out.note("info", "Monitoring", remark)
     out.section.parts.append(Paragraph("The model of ordinary rows, for “mvflow predict”:", [MODEL], folded=True))
-    if "new_data" in inputs:
-        verdicts = _check_new(model, inputs, settings, out)
+    if new := read_new_data(inputs, settings, data.clean, model.variables):
+        new.tell(out)
+        verdicts = replace(model, transforms={}).classify(new.x)
         out.table("new_data", verdicts)
-        _describe(data, verdicts, settings["alpha"], out)
+        _describe(data, new, verdicts, settings["alpha"], out)
 
 
-def _check_new(model: Model, inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> pd.DataFrame:
-    options = settings["new_reading"] | {"encoding": settings["new_reading"]["encoding"] or settings["encoding"]}
-
-    def for_new_rows(message: str) -> str:
-        return re.sub(f"`(?=({'|'.join(options)})[`:])", "`new_reading.", message)
-
-    try:
-        return model.classify_file(
-            inputs["new_data"],
-            say=lambda message: out.note("advice", "New rows", for_new_rows(message)),
-            samples=inputs.get("samples"),
-            samples_reading=settings["samples_reading"],
-            **options,
-        )
-    except InputError as error:
-        raise InputError(f"In 'new_data': {for_new_rows(str(error))}") from None
-
-
-def _describe(data: Inputs, verdicts: pd.DataFrame, alpha: float, out: Results) -> None:
+def _describe(data: Inputs, new: NewData, verdicts: pd.DataFrame, alpha: float, out: Results) -> None:
     judged = verdicts.dropna(subset="outside_all_regions")
     unusual = judged[judged["outside_all_regions"].astype(bool)].sort_values("distance", ascending=False, kind="stable")
     out.summary["new_rows"] = {"rows": len(verdicts), "checked": len(judged), "unusual": len(unusual)}
@@ -65,9 +48,11 @@ def _describe(data: Inputs, verdicts: pd.DataFrame, alpha: float, out: Results) 
         )
     if len(unusual):
         sentences.append(f"The commonest cause is {names(reasons.value_counts().index[:1])}.")
-    if unjudged := len(verdicts) - len(judged):
-        cause = "gaps" if verdicts["incomplete"].sum() == unjudged else "gaps, or of too few training rows"
-        sentences.append(f"{counted(unjudged, 'new row')} could not be checked, because of {cause}.")
+    incomplete = int(verdicts["incomplete"].sum())
+    if incomplete:
+        sentences.append(f"{counted(incomplete, 'new row')} could not be checked: {new.why_unclassified(list(new.x))}.")
+    if unjudged := len(verdicts) - len(judged) - incomplete:
+        sentences.append(f"The training rows are too few to judge {counted(unjudged, 'new row')}.")
     made = out.section
     made.leads = True
     made.findings.append(" ".join(sentences))

@@ -13,7 +13,7 @@ from mvflow.plots.region import ellipses, most_pulled
 from mvflow.progress import tracked
 from mvflow.report.parts import Paragraph
 from mvflow.report.section import Section
-from mvflow.stages.inputs import Inputs, load_inputs, robust_outliers, without_redundant
+from mvflow.stages.inputs import Inputs, labelled, load_inputs, robust_outliers, without_redundant
 from mvflow.stages.regions.monitor import MODEL, monitor
 from mvflow.stages.regions.remedy import try_fewer_variables
 from mvflow.stages.regions.section import TITLE, TOO_WIDE, describe_regions
@@ -99,7 +99,7 @@ def _write_regions(data: Inputs, sample: Sample, estimator: Estimator, regions: 
     sizes = pd.concat(tables, names=["group", "kind"])
     out.table("regions", sizes)
     members = {kind: pd.arrays.BooleanArray(inside[kind], absent[kind]) for kind in KINDS if not absent[kind].all()}
-    out.table("membership", data.labelled(pd.DataFrame(members)))
+    out.table("membership", labelled(pd.DataFrame(members), data.rows))
     return sizes
 
 

@@ -99,7 +99,7 @@ def _methods(made: Section, data: Inputs, sizes: pd.DataFrame, checked: bool, no
         groups = table.index.unique("group")
         where = "" if len(groups) == len(data.sample.groups) else f" for {names(groups, 6)} only"
         kinds_in.setdefault(where, []).append(str(kind))
-    regions = ", and ".join(f"{listed(kinds)} regions{where}" for where, kinds in kinds_in.items())
+    regions = ", and ".join(f"{listed(kinds)} regions{where}" for where, kinds in sorted(kinds_in.items()))
     variables = data.sample.table.names
     in_some = (
         f" in {names(data.names.get(v, v) for v in variables)}" if len(variables) < len(data.clean.variables) else ""

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import mvflow
+from mvflow.errors import UnavailableError
 from mvflow.phrases import listed
 from mvflow.report.page import Chapter, in_reading_order, write_page
 from mvflow.report.section import Section
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import Results, read_record
+from mvflow.terminal.notes import note_lines
 
 FORMAT = 1
 PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "snakemake")
@@ -21,6 +23,7 @@ PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "snakemake")
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     records = {stage: read_record(inputs[stage]) for stage in STAGES if stage in inputs}
+    _require_a_result(records)
     chapters = [
         Chapter(stage, inputs[stage], Section.from_json(record["section"]), record["notes"], record["files"])
         for stage, record in records.items()
@@ -39,9 +42,15 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         "versions": _versions(),
     }
     out.json("summary", summary)
-    write_page(
-        summary, chapters, _not_run(settings["config"]), settings.get("has_index", False), out.path("report.html")
-    )
+    write_page(summary, chapters, _not_run(settings["config"]), settings["has_index"], out.path("report.html"))
+    out.path("config.yaml").write_text(settings["config_text"], encoding="utf-8")
+
+
+def _require_a_result(records: Mapping[str, Any]) -> None:
+    analyses = [record for stage, record in records.items() if stage != "clean"]
+    if not any(record["summary"] for record in analyses):
+        causes = note_lines([note for record in analyses for note in record["notes"]])
+        raise UnavailableError("\n  ".join(["Nothing could be computed.", *causes]))
 
 
 def _not_run(config: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from mvflow.errors import UnavailableError
 from mvflow.plots.outliers import distances
 from mvflow.progress import tracked
 from mvflow.report.section import NextStep, Section
-from mvflow.stages.inputs import ROBUST_ROWS, Inputs, load_inputs, without_redundant
+from mvflow.stages.inputs import ROBUST_ROWS, Inputs, labelled, load_inputs, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stages.robust.section import TITLE, Estimates, section
 from mvflow.stats.core.blocks import take_rows
@@ -119,7 +119,7 @@ def _write_rows(data: Inputs, found: Outliers, fits: Fits, supports: Mapping[int
         inside[rows], unknown[members[j]] = True, False
     support = pd.arrays.BooleanArray(inside, unknown)
     screen = {"screen_distance": found.distances.to_numpy(), "screen_cutoff": found.cutoffs.to_numpy()}
-    table = data.labelled(pd.DataFrame(columns | {"in_support": support, "outlier": flagged} | screen))
+    table = labelled(pd.DataFrame(columns | {"in_support": support, "outlier": flagged} | screen), data.rows)
     out.table("distances", table)
     worst_first = np.argsort(-(screen["screen_distance"] / screen["screen_cutoff"])[flagged], kind="stable")
     outliers = table[flagged].drop(columns=["in_support", "outlier"])

@@ -88,7 +88,7 @@ def _parts(data: Inputs, found: Outliers, estimates: Estimates) -> Iterator[Part
     if data.is_wide:
         about += " Covariance matrices are left out, as there are too few rows for so many variables; `variables` "
         about += "chooses fewer."
-    yield Paragraph(f"{about} Files:", ["distances.csv", "covariances.csv", "correlations.csv"], folded=True)
+    yield Paragraph(about, ["distances.csv", "covariances.csv", "correlations.csv"])
 
 
 def _estimator(estimator: Estimator) -> str:
@@ -113,7 +113,7 @@ def _outliers(data: Inputs, found: Outliers) -> Table:
     if found.clustered.any():
         columns.append(text("In a subgroup", np.where(found.clustered.iloc[rows], "yes", "")))
     reading = "The most extreme row comes first. A value can look usual and still not fit the row's other values."
-    title = "The outliers, and the measurements that make them so"
+    title = "Each outlier, with the values at fault"
     return Table(title, reading, columns, ["outliers.csv"], folded=len(rows) > OPEN_ROWS)
 
 

@@ -16,7 +16,7 @@ from mvflow.stats.selection.nested import NestedError
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.search import SIGNIFICANCE
 from mvflow.stats.selection.select import Selection
-from mvflow.words import capital, names, p_value, percent, rule_phrase, scheme_name, two_decimals, whole
+from mvflow.words import capital, level, names, p_value, percent, rule_phrase, scheme_name, two_decimals, whole
 
 MOST_NAMED = 10  # variables in the findings
 STABLE = 0.5  # the share of folds below which a variable is no stable finding
@@ -82,9 +82,10 @@ def _smaller_model(search: Search, training: Training) -> Iterator[str]:
     yield f"{who} keeps {count}, with a nested error of {with_interval(nested.rate, nested.interval)}."
     if not beats_chance(nested):
         yield "That is not shown to be better than guessing, so its choice means little."
-    is_stable = nested.frequency[search.selection.selected].min() >= STABLE
-    caveat = "" if is_stable else "; one under 50% is no stable finding"
-    yield f"With the share of folds that chose {'each, they are' if size > 1 else 'it, that is'} {kept}{caveat}."
+    subject, each = ("They are", "each") if size > 1 else ("It is", "it")
+    yield f"{subject} {kept}; in brackets is the share of folds that chose {each}."
+    if nested.frequency[search.selection.selected].min() < STABLE:
+        yield f"A variable with under {level(STABLE)} is no stable finding."
 
 
 def _parts(searches: Sequence[Search], training: Training) -> Iterator[Part]:
@@ -114,7 +115,7 @@ def _overview(searches: Sequence[Search], training: Training) -> Table:
         )
     if any(search.published.test for search in searches):
         columns.append(overall_column("Test set", [search.published.test for search in searches]))
-    seen = numbers("Seen", [search.selection.path.query("chosen")["rate"].item() for search in searches], percent)
+    seen = numbers("In search", [search.selection.path.query("chosen")["rate"].item() for search in searches], percent)
     seen.look = "optimistic"
     kept = [Cell(counted(len(s.selection.selected), "variable"), [listed(s.kept(training), 20)]) for s in searches]
     columns += [seen, Column("Selected", kept, look="text")]
