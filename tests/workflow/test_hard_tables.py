@@ -51,7 +51,7 @@ def test_gross_outliers_cost_only_the_classical_fits(run):
     result, folder, _ = run(table)
     assert "Gross outliers (1 row)" in notes(result, "discriminant")
     assert "linear combination" not in json.dumps(result["notes"])
-    assert set(result["discriminant"]) == {"robust_lda", "robust_qda"}
+    assert set(result["discriminant"]) == {"robust_rda", "robust_lda", "robust_qda"}
     assert pd.read_csv(folder / "robust" / "outliers.csv")["row"][0] == 8
 
 
@@ -75,23 +75,22 @@ def test_a_copy_of_the_label_is_named(run):
     assert "code" not in result["selection"]["lda"]["forward"]["selected"]
 
 
-def test_tied_values_cost_only_the_robust_fits(run):
+def test_tied_values_cost_only_the_fits_of_rmvn(run):
     table = load("biopsy")
-    result, _, terminal = run(table)
+    result, _, terminal = run(table, robust={"estimator": "rmvn"}, selection={"enabled": False})
     benign = table.dropna().query("`class` == 'benign'")
     cause = f"'V9' is 1 on {(benign['V9'] == 1).mean():.0%} of the rows"
     assert cause in notes(result, "robust") and cause in terminal
-    assert set(result["robust"]["groups"]) == {"malignant"}
-    assert set(result["discriminant"]) == {"lda", "qda", "distance", "logistic"}
+    assert [name for name, group in result["robust"]["groups"].items() if group.get("support")] == ["malignant"]
+    assert set(result["discriminant"]) == {"robust_rda", "lda", "qda", "distance", "logistic"}
     assert set(result["pca"]) == {"classical"}
 
 
-def test_skewed_data_are_called_not_normal(run):
+def test_skewed_data_are_not_called_outliers(run):
     result, _, _ = run(load("wdbc"), selection={"enabled": False})
-    advice = notes(result, "robust", "advice")
-    assert all(words in advice for words in ("not normal", "try a transform", "nonparametric or jackknife"))
+    assert all(group["share"] < 0.1 for group in result["robust"]["groups"].values())
     assert "Firth" in notes(result, "discriminant", "info")
-    assert "10p = 300" in notes(result, "discriminant", "advice")
+    assert "10p = 300" in notes(result, "discriminant", "info")
 
 
 def test_a_wide_table_gets_pca_and_forward_selection(run):
@@ -101,7 +100,7 @@ def test_a_wide_table_gets_pca_and_forward_selection(run):
     assert len(result["pca"]["classical"]["sdev"]) == 30
     assert result["selection"]["lda"] == {"forward": result["selection"]["lda"]["forward"]}
     assert result["selection"]["lda"]["forward"]["selected"] == ["gene7"]
-    assert "Backward selection for LDA is unavailable" in notes(result, "selection")
+    assert "Backward selection for LDA was left out" in notes(result, "selection", "info")
 
 
 def test_every_setting_reaches_the_library(run):

@@ -37,10 +37,8 @@ def section(cleaned: Cleaned, summary: Summary, tables: Mapping[str, pd.DataFram
 
 
 def _shape(summary: Summary) -> list[str]:
-    shape = [counted(len(summary["variables"]), "variable")]
-    if categories := summary["categories"]["used"]:
-        shape.append(counted(len(categories), "categorical variable"))
-    return shape
+    kinds = {"variable": summary["variables"], "categorical variable": summary["categories"]["used"]}
+    return [counted(len(columns), kind) for kind, columns in kinds.items() if columns]
 
 
 def _findings(cleaned: Cleaned, summary: Summary) -> Iterator[str]:
