@@ -20,7 +20,10 @@ ONE_THREAD = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
-IMPORTED_ON_FIRST_USE = ("matplotlib.backends.backend_svg", "pyarrow.dataset", "scipy.linalg", "scipy.special")
+IMPORTED_ON_FIRST_USE = (
+    *("chardet", "clevercsv", "mvflow.tables.write", "pyarrow.dataset"),
+    *("matplotlib.backends.backend_svg", "matplotlib.style", "scipy.linalg", "scipy.special"),
+)
 
 
 @cache

@@ -9,8 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PENGUINS = ROOT / "examples" / "data" / "penguins.csv"
-DEFAULT_STAGES = {"clean", "robust", "regions", "pca", "cca", "discriminant", "selection", "report"}
-ONLY_PCA = ["--set", "regions=false", "--set", "cca=false", "--set", "discriminant=false"]
+DEFAULT_STAGES = {"clean", "robust", "compare", "regions", "pca", "cca", "discriminant", "selection", "report"}
+ONLY_PCA = ["--set", "regions=false", "--set", "cca=false", "--set", "discriminant=false", "--set", "compare=false"]
 
 
 def start(program, *arguments, cwd, library=ROOT, **options):

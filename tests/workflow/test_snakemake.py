@@ -26,6 +26,7 @@ from tests.workflow.commands import (
 NEEDS = {
     "clean": set(),
     "robust": {"clean"},
+    "compare": {"clean"},
     "regions": {"clean", "robust"},
     "pca": {"clean", "robust"},
     "cca": {"clean", "robust"},
