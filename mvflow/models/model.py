@@ -17,14 +17,12 @@ from mvflow.stats.core.data import Data, Table, new_frame, new_rows
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import FittedRule
-from mvflow.stats.monitoring.monitor import Monitor, fit_monitor
+from mvflow.stats.monitoring.monitor import Monitor
 from mvflow.stats.validation.outcomes import posteriors
 from mvflow.tables.source import Source
 from mvflow.tables.transforms import apply_transforms, raw_columns
 
 log = logging.getLogger("mvflow")
-
-jackknife_regions = fit_monitor
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -212,11 +210,3 @@ def _classes(rule: FittedRule, monitor: Monitor | None, rows: Table, say: Callab
     if rule.imputes:
         columns["imputed"] = pd.array(np.isnan(rows.x).sum(axis=1), "Int64")
     return pd.DataFrame(columns, rows.index)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "fit_model":
-        raise AttributeError(name)
-    from mvflow.models.fit import fit_model
-
-    return fit_model

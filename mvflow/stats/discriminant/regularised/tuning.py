@@ -16,6 +16,7 @@ BLOCK_FOLDS = 5
 MOST_ROWS, MOST_COSTS = 4_000, 80_000
 MARGIN_WIDTH = 0.25  # of the step that smooths an error, as a share of the typical margin
 EQUAL_LOSS = 1e-9  # so that rounding never decides
+FURTHEST = 1e30  # pooled standard deviations; a held-out outlier's costs must not overflow
 
 
 def tuned(sample: Sample, spread: Spread, options: list[Shrinkage]) -> Shrinkage:
@@ -72,7 +73,8 @@ def _trials(sample: Sample, spread: Spread) -> Iterator[tuple[Spread, np.ndarray
 
 def _trial(sample: Sample, spread: Spread, rows: np.ndarray) -> tuple[Spread, np.ndarray, np.ndarray]:
     codes = sample.codes[rows]
-    return spread, (take_rows(sample.table.x, rows) - spread.means[codes]) @ spread.axes, codes
+    deviations = (take_rows(sample.table.x, rows) - spread.means[codes]) @ spread.axes
+    return spread, np.clip(deviations, -FURTHEST, FURTHEST), codes
 
 
 def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
