@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 import mvflow
 from mvflow.stats.catalogs import RULES
 from mvflow.stats.core.sample import as_sample
-from mvflow.stats.discriminant.regularised.left_out import unseen_costs
+from mvflow.stats.discriminant.regularised.left_out import Trial, unseen_costs
 from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
 from mvflow.stats.discriminant.regularised.spread import Spread
-from tests.unit.stats.samples import frame, grouped, unequal_priors
+from tests.unit.stats.samples import frame, grouped, table, unequal_priors
 
 BOTH = ["rda", "robust_rda"]
 SHAPES = {"tall": ((30, 45, 25), 4), "small groups": ((2, 3, 9, 20), 7), "wide": ((6, 9, 4), 40)}
@@ -62,7 +62,8 @@ def test_leaving_a_row_out_in_closed_form_equals_refitting_with_the_same_diagona
     sample, shrinkage = as_sample(x, groups), Shrinkage.of(a, gamma)
     spread = Spread.of(sample)
     deviations = (x.to_numpy() - spread.means[sample.codes]) @ spread.axes
-    found = unseen_costs(spread, deviations, sample.codes, shrinkage.diagonal, np.array([shrinkage.own]), True)[..., 0]
+    trial = Trial(spread, deviations, sample.codes, fitted=True)
+    found = unseen_costs(trial, shrinkage.diagonal, np.array([shrinkage.own]))[..., 0]
     diagonal = ((x - x.groupby(groups).transform("mean")) ** 2).sum().to_numpy() / (len(x) - groups.nunique())
     refits = [plain_costs(x.drop(i), groups.drop(i), x.loc[[i]], a, gamma, diagonal) for i in x.index]
     expected = np.hstack(refits)
@@ -159,9 +160,18 @@ def test_robust_rda_is_rda_on_the_rows_that_the_screen_keeps():
     kept = ~mvflow.outliers(faulty, groups).flagged
     fit = mvflow.discriminant(faulty, groups, "robust_rda")
     assert not kept[:18].any()
-    assert_allclose(fit.posterior(x), mvflow.discriminant(faulty[kept], groups[kept], "rda").posterior(x))
+    plain = mvflow.discriminant(faulty[kept], groups[kept], rda(fit.a, fit.gamma))
+    assert_allclose(fit.posterior(x), plain.posterior(x))
     assert fit.rows["set_aside"].tolist() == (~kept).groupby(groups).sum().tolist()
     assert f"without {(~kept).sum()} outlying rows" in repr(fit)
+
+
+def test_a_real_cluster_that_is_set_aside_still_counts_in_the_tuning():
+    x, groups = table("banknote")
+    aside = mvflow.outliers(x, groups).flagged
+    fits = mvflow.discriminant(x, groups, "robust_rda"), mvflow.discriminant(x[~aside], groups[~aside], "rda")
+    counted, ignored = (fit.evaluate(x, groups).errors for fit in fits)
+    assert counted < ignored
 
 
 def test_indicators_reach_robust_rda_but_not_its_screen():

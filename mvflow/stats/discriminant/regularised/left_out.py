@@ -5,6 +5,8 @@ Once T is whitened, one eigendecomposition of S serves every `own`. Leaving a ro
 both T and S, so its costs follow in closed form (Sherman and Morrison). Only the diagonal is not learned again.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mvflow.stats.core.shape import principal_axes
@@ -13,14 +15,18 @@ from mvflow.stats.discriminant.regularised.spread import Spread
 LEAST_REMAINDER = 1e-12
 
 
-def unseen_costs(
-    spread: Spread, deviations: np.ndarray, codes: np.ndarray, diagonal: float, owns: np.ndarray, fitted: bool
-) -> np.ndarray:
-    """Groups × rows × `owns`: D² + log determinant, up to a constant for each row and shrinkage.
+class Trial(NamedTuple):
+    """Rows to score a fit on."""
 
-    `deviations` are the rows less the means of their groups, `codes`, in the coordinates of `spread`. If the rows are
-    among those `fitted`, each is left out in turn.
-    """
+    spread: Spread
+    deviations: np.ndarray  # the rows less their groups' means, in the coordinates of `spread`
+    codes: np.ndarray  # their groups
+    fitted: bool  # whether `spread` rests on them, so that each must be left out in turn
+
+
+def unseen_costs(trial: Trial, diagonal: float, owns: np.ndarray) -> np.ndarray:
+    """Groups × rows × `owns`: D² + log determinant, up to a constant for each row and shrinkage."""
+    spread, deviations, codes, fitted = trial
     df = max(spread.df - 1 if fitted else spread.df, 1)
     whitener = spread.target(diagonal, df) ** -0.5
     deviations = deviations * whitener

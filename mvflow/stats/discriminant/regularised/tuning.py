@@ -6,7 +6,7 @@ import numpy as np
 
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.discriminant.regularised.left_out import unseen_costs
+from mvflow.stats.discriminant.regularised.left_out import Trial, unseen_costs
 from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
 from mvflow.stats.discriminant.regularised.spread import Spread
 from mvflow.stats.validation.outcomes import posteriors
@@ -19,18 +19,22 @@ EQUAL_LOSS = 1e-9  # so that rounding never decides
 FURTHEST = 1e30  # pooled standard deviations; a held-out outlier's costs must not overflow
 
 
-def tuned(sample: Sample, spread: Spread, options: list[Shrinkage]) -> Shrinkage:
-    """The option with the least loss. Rows are left out one at a time, or else with their blocks in five folds."""
-    trials = list(_trials(sample, spread)) if len(options) > 1 else []
+def tuned(sample: Sample, used: Sample, spread: Spread, options: list[Shrinkage]) -> Shrinkage:
+    """The option with the least loss on the sample's rows, left out one at a time or else with their blocks.
+
+    `spread` is that of the `used` rows, which may be fewer. A row's loss is bounded, so the others cannot sway the
+    choice by their size.
+    """
+    trials = [trial for trial in _trials(sample, used, spread) if len(trial.codes)] if len(options) > 1 else []
     if not trials:
         return options[0]
-    codes = np.concatenate([codes for _, _, codes in trials])
+    codes = np.concatenate([trial.codes for trial in trials])
     weights = sample.priors[codes] / np.bincount(codes)[codes]
     losses: dict[Shrinkage, float] = {}
     for diagonal in {option.diagonal for option in options}:
         alike = [option for option in options if option.diagonal == diagonal]
         owns = np.array([option.own for option in alike])
-        parts = [unseen_costs(*trial, diagonal, owns, fitted=sample.blocks is None) for trial in trials]
+        parts = [unseen_costs(trial, diagonal, owns) for trial in trials]
         costs = np.concatenate(parts, axis=1) - 2 * np.log(sample.priors)[:, None, None]
         losses |= zip(alike, weights @ _row_losses(costs, codes), strict=True)
     least = min(losses.values())
@@ -50,31 +54,29 @@ def _row_losses(costs: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return brier + (1 - np.tanh(margins / width / 2)) / 2
 
 
-def _trials(sample: Sample, spread: Spread) -> Iterator[tuple[Spread, np.ndarray, np.ndarray]]:
-    """Each fit to score, with the deviations and the groups of the rows to score it on."""
+def _trials(sample: Sample, used: Sample, spread: Spread) -> Iterator[Trial]:
     per_group = max(min(MOST_ROWS, MOST_COSTS // len(sample.groups)) // len(sample.groups), 1)
-    scored = [_evenly(rows, per_group) for rows in sample.members if len(rows) > 1]
-    if not scored:
-        return
-    rows = np.concatenate(scored)
+    rows = np.concatenate([_evenly(members, per_group) for members in sample.members])
+    rows = rows[used.counts[sample.codes[rows]] > 1]
     if sample.blocks is None:
-        yield _trial(sample, spread, rows)
+        fitted = used.codes[rows] >= 0
+        yield _trial(sample, spread, rows[fitted], fitted=True)
+        yield _trial(sample, spread, rows[~fitted], fitted=False)
         return
     fold_of = _block_folds(sample, sample.blocks)
     for fold in range(BLOCK_FOLDS):
         held = fold_of == fold
-        for members in sample.members:
-            if held[members].all():  # the group's only block must stay, and so cannot be scored
+        for members, fitted_members in zip(sample.members, used.members, strict=True):
+            if held[fitted_members].all():  # the group's only block must stay, and so cannot be scored
                 held[members] = False
-        if held[rows].any():
-            rest = sample.only([members[~held[members]] for members in sample.members])
-            yield _trial(sample, Spread.of(rest), rows[held[rows]])
+        rest = used.only([members[~held[members]] for members in used.members])
+        yield _trial(sample, Spread.of(rest), rows[held[rows]], fitted=False)
 
 
-def _trial(sample: Sample, spread: Spread, rows: np.ndarray) -> tuple[Spread, np.ndarray, np.ndarray]:
+def _trial(sample: Sample, spread: Spread, rows: np.ndarray, fitted: bool) -> Trial:
     codes = sample.codes[rows]
     deviations = (take_rows(sample.table.x, rows) - spread.means[codes]) @ spread.axes
-    return spread, np.clip(deviations, -FURTHEST, FURTHEST), codes
+    return Trial(spread, np.clip(deviations, -FURTHEST, FURTHEST), codes, fitted)
 
 
 def _evenly(rows: np.ndarray, most: int) -> np.ndarray:

@@ -141,12 +141,21 @@ class RDA(Rule):
     def rows_to_fit(self, sample: Sample) -> Sample:
         return sample
 
+    def rows_to_score(self, sample: Sample) -> Sample:
+        """Those that judge the tuning. They include the rows to fit."""
+        return sample
+
     def _fit(self, setup: Setup, sample: Sample) -> Regularised:
         used = self.rows_to_fit(sample)
         if self.gamma == 0:
             self._check_invertible(used)
         spread = Spread.of(used)
-        shrinkage = tuned(used, spread, candidates(self.a, self.gamma, wide=len(setup.columns) >= spread.df))
+        shrinkage = tuned(
+            self.rows_to_score(sample),
+            used,
+            spread,
+            candidates(self.a, self.gamma, wide=len(setup.columns) >= spread.df),
+        )
         a = shrinkage.a if self.a is None else self.a
         gamma = shrinkage.gamma if self.gamma is None else self.gamma
         densities = Densities.of(spread, shrinkage)
