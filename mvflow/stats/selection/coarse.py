@@ -17,7 +17,7 @@ from mvflow.stats.selection.steps import Roots, Step
 
 LEAST_ROWS = 1500
 MOST_COLUMNS = 100  # the product takes in every column, in the subset or not
-MOST_POOLED_MEANS = 4000  # groups × columns; with more, `rivals` is quicker
+MOST_POOLED_MEANS = 1500  # groups × columns; with more, `rivals` is quicker
 VAST_GROUP = 2000  # rows per column; in such groups all that leaving out does to a pooled rule goes into the slack
 LEAST_SPREAD = 1e-7  # on any axis, as a share of a column's; a subset with less cannot be fitted
 ROUNDING = float(np.finfo(np.float32).eps)

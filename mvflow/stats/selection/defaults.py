@@ -5,7 +5,7 @@ from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.discriminant.gaussian import SeparateRule
 
 WHOLE_PATHS_UP_TO = 60  # variables
-ROWS_PER_VARIABLE = 10  # that a group needs before the fit to all variables is a sound start
+ROWS_PER_VARIABLE = 20  # that the groups of a wide table need for every search to be worth its time
 
 
 def is_wide(sample: Sample) -> bool:
@@ -13,13 +13,13 @@ def is_wide(sample: Sample) -> bool:
 
 
 def why_useless(rule: Rule, direction: str, sample: Sample) -> str | None:
-    """Why a search is of no use on a table of this shape, or None. A forward search for LDA always is of use."""
-    if not is_wide(sample):
-        return None
+    """Why a search is of little use on a table of this shape, or None. A forward search for LDA is always run."""
     p, rows = len(sample.table.names), len(sample.rows) // len(sample.groups)
+    if not is_wide(sample) or rows >= ROWS_PER_VARIABLE * p:
+        return None
     shape = f"With {p:,} variables and an average of {rows:,} rows in a group"
-    if direction == "backward" and rows < ROWS_PER_VARIABLE * p:
-        return f"{shape}, a backward search would start from a fit that is mostly noise, if there is one at all."
-    if isinstance(rule, SeparateRule) and rows < 2 * p:
-        return f"{shape}, a group's own covariance matrix could hold only a small share of them."
+    if direction == "backward":
+        return f"{shape}, a backward search would spend most of its steps on fits with too many variables."
+    if isinstance(rule, SeparateRule):
+        return f"{shape}, a covariance matrix for each group could be estimated well on only some of the variables."
     return None

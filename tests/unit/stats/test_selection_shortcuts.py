@@ -126,8 +126,8 @@ def test_many_weak_variables_keep_a_flat_path_going_or_are_named():
     ("shape", "useless"),
     [
         ((20, 60, 2), set()),
-        ((1300, 61, 2), set()),
-        ((1000, 100, 2), {"lda backward", "qda backward"}),
+        ((2440, 61, 2), set()),
+        ((1000, 400, 2), {"lda backward", "qda backward", "qda forward"}),
         ((200, 2000, 2), {"lda backward", "qda backward", "qda forward"}),
         ((6000, 100, 200), {"lda backward", "qda backward", "qda forward"}),
     ],
