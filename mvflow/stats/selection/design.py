@@ -63,20 +63,17 @@ class Design:
 
     def batches(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> list[Batch]:
         """A move is in none if it changes no column, or leaves none, or brings back indicators that it implied."""
-        plain = np.flatnonzero(~self._is_category[candidates])
-        by_width = {1: list(zip(plain.tolist(), self._starts[candidates[plain], None].tolist(), strict=True))}
         before = set(self.columns(subset).tolist())
+        if not adding and len(before) == 1:
+            return []
+        measured = np.flatnonzero(~self._is_category[candidates])
+        batches = [Batch(measured, self._starts[candidates[measured], None])] if len(measured) else []
+        by_width: dict[int, dict[int, list[int]]] = {}
         for place in np.flatnonzero(self._is_category[candidates]).tolist():
             after = set(self.columns(moved(subset, candidates[place], adding)).tolist())
             if after > before or (after and after < before):
-                by_width.setdefault(len(after ^ before), []).append((place, sorted(after ^ before)))
-        if not adding and len(before) == 1:
-            return []
-        return [
-            Batch(np.array([place for place, _ in found]), np.array([columns for _, columns in found]))
-            for found in by_width.values()
-            if found
-        ]
+                by_width.setdefault(len(after ^ before), {})[place] = sorted(after ^ before)
+        return batches + [Batch(np.array(list(alike)), np.array(list(alike.values()))) for alike in by_width.values()]
 
     def sizes_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
         """How many columns there are after each move."""
