@@ -171,3 +171,10 @@ def test_a_table_of_categories_alone_still_gets_a_page(tmp_path):
     summary, html = analyse(tmp_path, x, group="g", categories=["c"], selection=False)
     assert "only categories" in section(html, "robust")
     assert "robust" not in summary
+
+
+def test_a_copy_of_the_label_leaves_the_robust_components(tmp_path):
+    x = normal(60, 3).assign(g=np.repeat(["a", "b"], 30), copy=np.repeat([3.5, 8.0], 30))
+    summary, _ = analyse(tmp_path, x, group="g", regions=False, compare=False, **NO_RULES)
+    assert set(unavailable(summary)) == {"the robust covariance matrix"}
+    assert summary["pca"]["robust"]["rows"] > 55

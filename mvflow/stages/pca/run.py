@@ -16,6 +16,7 @@ from mvflow.stages.results import Results
 from mvflow.stats.core.advice import too_few_rows
 from mvflow.stats.core.row_labels import row_labels
 from mvflow.stats.pca import PCA, fit_pca
+from mvflow.words import capital
 
 ADVISED_ROWS = {"classical": 10, "robust": 20}
 SAME_DIRECTION = 0.9  # the cosine from which two components tell the same story
@@ -43,10 +44,10 @@ def _report(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) 
     rotated = {name: fit.varimax() for name, fit in fits.items() if fit.parallel}
     for name, fit in fits.items():
         _write(data, name, fit, threshold, out)
-        subject = f"{name.capitalize()} PCA"
-        guideline = too_few_rows(len(fit.scores), len(fit.variables), ADVISED_ROWS[name], subject)
-        for remark in filter(None, [guideline, *fit.remarks()]):
+        for remark in fit.remarks():
             out.note("info", name, remark)
+        if guideline := too_few_rows(len(fit.scores), len(fit.variables), ADVISED_ROWS[name], f"{capital(name)} PCA"):
+            out.note("info", name, guideline)
     for name, table in rotated.items():
         out.table(f"{name}_varimax", table.rename_axis("variable"))
     main, agreement = next(iter(fits)), None

@@ -37,7 +37,7 @@ def _run(data: Inputs, settings: Mapping[str, Any], out: Results) -> None:
     sample = without_redundant(data.sample, out, "The robust fit")
     estimator = as_estimator(settings["estimator"], sample)
     fits = {} if data.is_wide else _fit(sample, estimator, out)
-    supports = _wide_supports(sample, estimator, out) if data.is_wide else _supports(sample, fits)
+    supports = _supports(sample, estimator, fits, out)
     centers = _centers(sample, supports, fits)
     out.details = {"spec": estimator.spec(), "variables": sample.table.names.tolist()}
     _write_rows(data, found, fits, supports, out)
@@ -55,7 +55,7 @@ def _run(data: Inputs, settings: Mapping[str, Any], out: Results) -> None:
 def _fit(sample: Sample, estimator: Estimator, out: Results) -> Fits:
     fits = {}
     for j in tracked(range(len(sample.groups)), "robust fits"):
-        with out.attempt("the robust fit"):
+        with out.attempt("the robust covariance matrix"):
             fits[j, "robust"] = estimator.fit(sample, j)
         try:
             fits[j, "classical"] = CLASSICAL.fit(sample, j)
@@ -64,15 +64,13 @@ def _fit(sample: Sample, estimator: Estimator, out: Results) -> Fits:
     return fits
 
 
-def _supports(sample: Sample, fits: Fits) -> dict[int, np.ndarray]:
-    """For each group with a robust fit, the rows that it rests on."""
-    return {j: sample.members[j][fit.support] for (j, name), fit in fits.items() if name == "robust"}
-
-
-def _wide_supports(sample: Sample, estimator: Estimator, out: Results) -> dict[int, np.ndarray]:
-    with out.attempt("the robust fit"):
+def _supports(sample: Sample, estimator: Estimator, fits: Fits, out: Results) -> dict[int, np.ndarray]:
+    """The rows that each group's robust fit rests on. They can exist where its covariance matrix does not."""
+    try:
         return dict(enumerate(estimator.support(sample).members))
-    return {}
+    except UnavailableError as cause:
+        out.unavailable("the robust fit", cause)
+    return {j: sample.members[j][fit.support] for (j, name), fit in fits.items() if name == "robust"}
 
 
 def _try_auto(sample: Sample) -> NextStep | None:

@@ -158,7 +158,7 @@ def _methods(data: Inputs, estimates: Estimates, made: Section) -> Iterator[str]
     how = (
         "from the cases that the screen kept" if isinstance(estimator, Screened) else f"with {made.describe(estimator)}"
     )
-    yield f"Location and dispersion were estimated robustly{where} {how}."
+    yield f"Robust fits were made{where} {how}."
     if redundant := data.sample.table.names.difference(sample.table.names, sort=False).tolist():
         shown = listed(clip(data.names.get(name, name)) for name in redundant)
         yield f"Fits that invert the covariance matrix of all variables omitted {shown} as redundant."
