@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from mvflow.tables.numbers import SAMPLE_ROWS, NumberReader, Numbers
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
-from mvflow.tables.spelling import NUMBER_LIKE
+from mvflow.tables.spelling import GAPS, NUMBER_LIKE
 
 # What R and pandas call row labels that they have saved or read back.
 ROW_LABEL_NAMES = {ROW_LABELS, "unnamed: 0", "...1", "row.names", "rownames", "rowname"}
@@ -158,6 +158,8 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
         return DATES
     if share("(?i)^(true|false|yes|no|y|n)$") == 1:
         return TRUTH
+    if _are_bands(cells, strays, numeric):
+        return TEXT
     number_like = numeric + share(f"^{NUMBER_LIKE}$")
     is_codes = number_like < 0.9 and pc.count_distinct(strays).as_py() > 10  # such as ticket numbers
     if numeric and number_like >= 0.5 and not is_codes:
@@ -166,6 +168,14 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
         remedy = "If it is a variable, correct the others or list them under `missing`."
         return Role("text", "text and numbers", f"is not used: only {numeric:.0%} of its values are numbers. {remedy}")
     return TEXT
+
+
+def _are_bands(cells: pa.ChunkedArray, strays: pa.ChunkedArray, numeric: float) -> bool:
+    """Whether a column is a few repeated labels, of which the minority read as numbers: 1-2 beds, 3 beds, 4+ beds."""
+    if not 0 < numeric < 0.75:
+        return False
+    levels = len(set(cells.unique()[:100].to_pylist()) - GAPS)
+    return levels <= min(10, len(cells) / 4) and 2 * pc.count_distinct(strays).as_py() > levels
 
 
 def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
