@@ -139,3 +139,13 @@ def test_the_methods_name_only_what_was_computed(tmp_path):
     assert "nested" not in methods
     assert "Mahalanobis distance," not in methods.partition("Cases were classified")[2]
     assert "logistic" not in methods
+
+
+def test_a_wide_table_is_told_which_rules_were_left_out(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 70))).add_prefix("v").assign(group=["a", "b"] * 12)
+    settings = RULES_ONLY | {"group": "group", "selection": False, "compare": True, "discriminant": {"repeats": 1}}
+    summary, html = analyse(tmp_path, table, **settings)
+    assert list(summary["discriminant"]) == ["robust_rda"]
+    assert not unavailable(summary)
+    assert "Left out: lda, qda, distance and logistic" in html
+    assert "MANOVA was left out" in html

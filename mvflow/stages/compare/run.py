@@ -9,7 +9,8 @@ from mvflow.stages.compare.section import TITLE, section
 from mvflow.stages.inputs import shown_names, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.compare_groups import GroupComparison, compare
-from mvflow.stats.core.sample import as_sample
+from mvflow.stats.core.sample import Sample, as_sample
+from mvflow.stats.selection.defaults import is_wide
 from mvflow.tables.store import load_clean
 
 
@@ -21,6 +22,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         sample = as_sample(rows.x, rows.groups, rows.blocks)
         comparison = compare(without_redundant(sample, out, "The comparison of the groups"))
         _write(comparison, out)
+        _note_missing_tests(comparison, sample, out)
         out.figure("means", means(comparison, shown_names(clean)))
         out.section = section(comparison, shown_names(clean))
 
@@ -35,8 +37,17 @@ def _write(comparison: GroupComparison, out: Results) -> None:
     if comparison.box_m is not None:
         out.table("box_m", comparison.box_m.to_frame().T)
         out.summary["box_m"] = {"p_value": comparison.box_m["p_value"]}
-    for part, subject in ("manova", "MANOVA"), ("box_m", "Box's M"):
-        if part in comparison.unavailable:
-            out.unavailable(subject, comparison.unavailable[part])
     for remark in comparison.cautions:
         out.note("advice", TITLE, remark)
+
+
+def _note_missing_tests(comparison: GroupComparison, sample: Sample, out: Results) -> None:
+    """On a wide table they are absent as a matter of course, which is no finding."""
+    p, rows, k = len(sample.table.names), len(sample.rows), len(sample.groups)
+    for part, subject, is_short in ("manova", "MANOVA", rows - k < p), ("box_m", "Box's M", rows // k <= p):
+        if part not in comparison.unavailable:
+            continue
+        if is_short and is_wide(sample):
+            out.note("info", subject, f"{subject} was left out. {comparison.unavailable[part]}")
+        else:
+            out.unavailable(subject, comparison.unavailable[part])

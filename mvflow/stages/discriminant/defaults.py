@@ -1,6 +1,7 @@
 """What the stage does unasked. Only the table's shape decides, never the clock, so that results repeat."""
 
 import math
+from collections.abc import Iterator
 
 from mvflow.phrases import listed
 from mvflow.stages.discriminant import USUAL_RULES
@@ -11,6 +12,8 @@ from mvflow.stats.selection.defaults import is_wide
 from mvflow.stats.validation.allocation import is_closed_form
 from mvflow.stats.validation.folds import Scheme
 
+ON_POOLED_ROWS = ("lda", "logistic")
+ON_OWN_ROWS = ("qda", "distance")
 ON_ROBUST_FITS = ("robust_lda", "robust_qda")
 MOST_REPEATS = 10
 STEADY_TESTS = 20_000  # an error from this many tested rows hardly depends on the folds
@@ -23,18 +26,26 @@ def usual_rules(sample: Sample, out: Results) -> list[str]:
     """The default rules, less those that are of no use on a table of this shape."""
     rules = [name for name in USUAL_RULES if name != "logistic" or len(sample.groups) == 2]
     if len(sample.table.levels) == len(sample.table.names):  # categories alone have no outliers
-        return [name for name in rules if name not in ON_ROBUST_FITS]
+        rules = [name for name in rules if name not in ON_ROBUST_FITS]
+    for useless, reason in _useless(sample) if is_wide(sample) else ():
+        if left_out := [name for name in rules if name in useless]:
+            rules = [name for name in rules if name not in useless]
+            message = f"Left out: {listed(left_out)}. {reason} To try a rule anyway, list it in `discriminant.rules`."
+            out.note("info", "Rules", message)
+            out.causes |= {f"models/{name}.json": message for name in left_out}
+    return rules
+
+
+def _useless(sample: Sample) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The rules that a wide table has too few rows for, and why."""
     p, rows = len(sample.table.names), len(sample.rows) // len(sample.groups)
-    if not is_wide(sample) or rows >= 2 * (p + 1):
-        return rules
-    out.note(
-        "info",
-        "Rules",
-        f"The rules {listed(ON_ROBUST_FITS)} were left out. With {p:,} variables and an average of {rows:,} rows in a "
-        "group, they would be shrunk as robust RDA is, but with no tuning. To fit them, list them in "
-        "`discriminant.rules`.",
-    )
-    return [name for name in rules if name not in ON_ROBUST_FITS]
+    shape = f"With {p:,} variables and an average of {rows:,} rows in a group"
+    if len(sample.rows) - len(sample.groups) < p:
+        yield ON_POOLED_ROWS + ON_OWN_ROWS, f"{shape}, no covariance matrix has an inverse unless it is shrunk."
+    elif rows <= p:
+        yield ON_OWN_ROWS, f"{shape}, a group's own covariance matrix has no inverse unless it is shrunk."
+    if rows < 2 * (p + 1):
+        yield ON_ROBUST_FITS, f"{shape}, the robust fits would be shrunk as robust RDA is, but with no tuning."
 
 
 def usual_repeats(sample: Sample) -> int:

@@ -34,12 +34,12 @@ class Validation:
 
 
 def validate(rules: Mapping[str, Rule], sample: Sample, settings: Mapping[str, Any], out: Results) -> Validation:
-    rates = {}
+    rates, quoted = {}, preferred_scheme(settings["schemes"])
     for name in settings["schemes"]:
-        for batch, scheme, keep_costs in _batches(name, list(rules.values()), sample, settings):
-            for rule, outcome in zip(
-                batch, allocate_all(batch, sample, scheme, keep_costs, progress=True), strict=True
-            ):
+        with_costs = _with_posteriors(list(rules.values()), sample) if name == quoted else []
+        for batch, scheme in _batches(name, list(rules.values()), sample, settings):
+            outcomes = allocate_all(batch, sample, scheme, with_costs, progress=True)
+            for rule, outcome in zip(batch, outcomes, strict=True):
                 if isinstance(outcome, UnavailableError):
                     out.unavailable(f"the {SCHEMES[name]} error of {rule_phrase(rule.title)}", outcome)
                 else:
@@ -48,21 +48,24 @@ def validate(rules: Mapping[str, Rule], sample: Sample, settings: Mapping[str, A
     return Validation({key: rates[key] for key in in_order}, Scheme("kfold", settings["folds"]).count(sample))
 
 
+def _with_posteriors(rules: list[Rule], sample: Sample) -> list[Rule]:
+    return rules if len(sample.rows) * len(sample.groups) <= MOST_POSTERIORS else rules[:1]
+
+
 def _batches(
     name: str, rules: list[Rule], sample: Sample, settings: Mapping[str, Any]
-) -> list[tuple[list[Rule], Scheme, bool]]:
-    """The rules that are tested together, their scheme, and whether their posteriors are kept.
+) -> list[tuple[list[Rule], Scheme]]:
+    """The rules that are tested together, and so share each fold's estimates, and their scheme.
 
-    Unless `repeats` is set, only the quoted rule is repeated. The others share its first round of folds.
+    Unless `repeats` is set, only the quoted rule is repeated. The others have its first round of folds.
     """
     scheme = Scheme(name, settings["folds"], settings["holdout"], settings["seed"])
     is_the_only_fair_one = not {"kfold", "holdout"} & set(settings["schemes"])
     if name == "loo" and not (settings["refit_loo"] or is_the_only_fair_one):
         rules = [rule for rule in rules if has_quick_loo(rule, sample)]
-    if name != preferred_scheme(settings["schemes"]):
-        return [(rules, scheme, False)]
-    first = others = scheme
-    if name == "kfold":
-        first = replace(scheme, repeats=settings["repeats"] or usual_repeats(sample))
-        others = replace(scheme, repeats=settings["repeats"] or 1)
-    return [(rules[:1], first, True), (rules[1:], others, len(sample.rows) * len(sample.groups) <= MOST_POSTERIORS)]
+    if name != "kfold" or name != preferred_scheme(settings["schemes"]):
+        return [(rules, scheme)]
+    repeated = replace(scheme, repeats=settings["repeats"] or usual_repeats(sample))
+    if settings["repeats"] or repeated == scheme:
+        return [(rules, repeated)]
+    return [(rules[:1], repeated), (rules[1:], scheme)]

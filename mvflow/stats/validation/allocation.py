@@ -27,7 +27,7 @@ def is_closed_form(rule: Rule, sample: Sample) -> bool:
 
 
 def allocate(rule: Rule, sample: Sample, scheme: Scheme, keep_costs: bool = False) -> Allocation:
-    (outcome,) = allocate_all([rule], sample, scheme, keep_costs)
+    (outcome,) = allocate_all([rule], sample, scheme, [rule] if keep_costs else [])
     if isinstance(outcome, UnavailableError):
         raise outcome
     return outcome
@@ -38,7 +38,7 @@ def allocate_all(
     rules: Sequence[Rule],
     sample: Sample,
     scheme: Scheme,
-    keep_costs: bool = False,
+    with_costs: Sequence[Rule] = (),
     progress: bool = False,
 ) -> list[Allocation | UnavailableError]:
     """Each rule's allocation, or why it has none. They share the folds, and each fold's estimates."""
@@ -47,7 +47,7 @@ def allocate_all(
     refitted = []
     for i, rule in enumerate(rules):
         try:
-            allocations[i] = Allocation.empty(sample, scheme.rounds(sample), keep_costs and rule.has_posterior)
+            allocations[i] = Allocation.empty(sample, scheme.rounds(sample), rule in with_costs and rule.has_posterior)
             if scheme.name == "loo" and is_closed_form(rule, sample):
                 _leave_one_out(rule, sample, allocations[i])
             else:
