@@ -172,10 +172,11 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
 
 def _are_bands(cells: pa.ChunkedArray, strays: pa.ChunkedArray, numeric: float) -> bool:
     """Whether a column is a few repeated labels, of which the minority read as numbers: 1-2 beds, 3 beds, 4+ beds."""
-    if not 0 < numeric < 0.75:
+    words = pc.count_distinct(strays).as_py()
+    if numeric >= 0.75 or words > 10:
         return False
     levels = len(set(cells.unique()[:100].to_pylist()) - GAPS)
-    return levels <= min(10, len(cells) / 4) and 2 * pc.count_distinct(strays).as_py() > levels
+    return levels <= min(10, len(cells) / 4) and 2 * words > levels
 
 
 def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:

@@ -99,8 +99,8 @@ def on_repeats(cleaned: Cleaned, out: Results) -> None:
         found = f"Some IDs in '{repeats.column}' occur more than once, such as '{repeats.example}'."
     if cleaned.table.all_blocks is not None:
         out.note(
-            "advice",
-            "IDs",
+            "info",
+            "Inferred block",
             f"{found} The rows of each of the {len(repeats.cases.categories):,} cases are left out together in "
             "validation, as if you had set `block`. If the rows are independent, set `infer_block: false`.",
         )

@@ -53,6 +53,12 @@ def _findings(cleaned: Cleaned, summary: Summary) -> Iterator[str]:
     if rows.get("imputed_cells") and groups:
         cells, incomplete = counted(rows["imputed_cells"], "cell"), counted(rows["incomplete"], "row")
         sentences.append(f"For the rules, {cells} in {incomplete} had to be imputed.")
+    if (repeats := cleaned.repeats) and cleaned.table.all_blocks is not None:
+        sentences.append(
+            f"Rows with the same {'stem of ' if repeats.are_stems else ''}{clip(repeats.column)}, such as "
+            f"{clip(repeats.example)}, are left out together in validation. If they are independent, set "
+            "`infer_block: false`."
+        )
     yield " ".join(sentences)
     if left_out := [column["column"] for column in categories["left_out"]]:
         yield f"Categories left out: {names(left_out, 6)}. {category_advice(categories)}".rstrip()

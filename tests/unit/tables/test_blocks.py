@@ -26,6 +26,7 @@ def test_the_rows_of_one_case_are_a_block_unless_that_is_turned_off(run, name, p
     result = run(measured(name, ids), group="g")
     assert pd.factorize(result.table.blocks)[0].tolist() == (CASES - 1).tolist()
     assert "12 cases are left out together" in result.notes and "`infer_block: false`" in result.notes
+    assert "`infer_block: false`" in result.section.findings[0]
     assert run(measured(name, ids), group="g", infer_block=False).table.blocks is None
 
 

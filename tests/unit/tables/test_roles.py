@@ -176,7 +176,9 @@ def test_long_numbers_in_front_of_a_table_with_no_names_are_ids(run, table):
     assert run(table).roles["first"] == "variable"
 
 
-@pytest.mark.parametrize("bands", [["3 beds", "1-2 beds", "3 beds", "4+ beds"], ["0", "1-5", "0", ">5"]])
+@pytest.mark.parametrize(
+    "bands", [["3 beds", "1-2 beds", "3 beds", "4+ beds"], ["0", "1-5", "0", ">5"], ["<=9", ">9"] * 2]
+)
 def test_a_few_labels_of_which_one_is_a_number_are_text(run, bands):
     frame = pd.DataFrame({"x": np.random.default_rng(1).normal(size=40), "band": bands * 10})
     assert run(frame).roles["band"] == "text"
