@@ -8,7 +8,7 @@ import pandas as pd
 from mvflow.report.parts import SHOWN_COLUMNS, Cell, Column, Table, text
 from mvflow.stages.results import Results
 from mvflow.stats.validation.result import ErrorRate
-from mvflow.words import ABSENT, fixed, interval, percent
+from mvflow.words import ABSENT, capital, fixed, interval, percent
 
 CLOSE = 0.01  # a weighted rate this near the overall one is left to the tables
 
@@ -50,7 +50,7 @@ def against_chance(error: ErrorRate) -> list[str]:
     if abs(error.weighted_rate - error.rate) > CLOSE or (
         error.rate >= largest and abs(error.baseline - largest) > CLOSE
     ):
-        how = "With the groups counted equally" if error.weights.nunique() == 1 else "Weighted by the priors"
+        how = capital(weighting(error))
         weighted = f"{percent(error.weighted_rate)} ({interval(*error.weighted_interval)})"
         sentences.append(f"{how}, the error is {weighted}, against {percent(error.baseline)} for guessing.")
     else:
@@ -58,6 +58,10 @@ def against_chance(error: ErrorRate) -> list[str]:
     if not beats_chance(error):
         sentences.append("So the rule is not shown to do better than guessing.")
     return sentences
+
+
+def weighting(error: ErrorRate) -> str:
+    return "with the groups counted equally" if error.weights.nunique() == 1 else "weighted by the priors"
 
 
 def beats_chance(error: ErrorRate) -> bool:

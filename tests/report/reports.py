@@ -34,6 +34,7 @@ ANALYSES = {
         "id": "id",
         "new_data": "odd.csv",
         "seed": 7,
+        "robust": {"estimator": "rmvn"},
         "transforms": {"温度": "log"},
         "regions": {"alpha": 0.2},
         "pca": {"scale": False, "threshold": 0.8},

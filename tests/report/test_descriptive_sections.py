@@ -178,3 +178,11 @@ def test_a_copy_of_the_label_leaves_the_robust_components(tmp_path):
     summary, _ = analyse(tmp_path, x, group="g", regions=False, compare=False, **NO_RULES)
     assert set(unavailable(summary)) == {"the robust covariance matrix"}
     assert summary["pca"]["robust"]["rows"] > 55
+
+
+def test_the_answer_names_a_copy_of_the_label_and_the_blocks(tmp_path):
+    x = normal(60, 2).assign(g=np.repeat(["a", "b"], 30), copy=np.repeat([3.5, 8.0], 30), site=np.arange(60) // 3)
+    settings = {"pca": False, "regions": False, "selection": False, "discriminant": {"rules": ["rda"], "repeats": 1}}
+    answer = analyse(tmp_path, x, group="g", block="site", **settings)[0]["findings"][0]
+    assert "rows with the same site stay together" in answer
+    assert "But copy never varies within a group" in answer and "`exclude: [copy]`" in answer

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from mvflow.phrases import counted
@@ -10,9 +11,12 @@ from mvflow.stages.error_rates import against_chance, with_interval
 from mvflow.stages.new_data import NewData
 from mvflow.stages.training import Training
 from mvflow.stats.validation.result import ErrorRate
-from mvflow.words import capital, fixed, names, percent, rule_phrase
+from mvflow.tables.columns import as_setting
+from mvflow.words import capital, clip, fixed, names, percent, rule_phrase
 
 MOST_NAMED = 8  # variables
+FIRST_ROWS = 50  # of a group, which rule out most variables as copies of the label
+FEWEST_FOR_COPY = 5  # rows in the largest group; with fewer, a variable can be constant by chance
 
 
 def how_tested(error: ErrorRate, folds: int) -> str:
@@ -30,9 +34,27 @@ def answer(error: ErrorRate, training: Training, folds: int) -> str:
         used = f"{'all ' if len(variables) == training.clean.values.shape[1] else ''}{len(variables):,} variables"
     sentence = (
         f"{capital(rule_phrase(error.rule.title))} on {used} misclassifies "
-        f"{with_interval(error.rate, error.interval)} of left-out rows, by {how_tested(error, folds)}."
+        f"{with_interval(error.rate, error.interval)} of left-out rows, by {how_tested(error, folds)}"
     )
-    return " ".join([sentence, *against_chance(error)])
+    if (blocks := training.rows.blocks) is not None:
+        sentence += f", in which rows with the same {clip(str(blocks.name))} stay together"
+    return " ".join([f"{sentence}.", *against_chance(error), *_label_copies(training)])
+
+
+def _label_copies(training: Training) -> Iterator[str]:
+    """A variable that never varies within a group gives the answer away."""
+    x, members = training.sample.table.x, training.sample.members
+    constant = np.arange(x.shape[1])
+    for rows in members:
+        for some in rows[:FIRST_ROWS], rows:
+            values = x[np.ix_(some, constant)]
+            constant = constant[~(np.fmin.reduce(values) < np.fmax.reduce(values))]
+    if len(constant) and max(map(len, members)) > FEWEST_FOR_COPY:
+        copies = training.sample.table.names[constant].tolist()
+        yield (
+            f"But {names(copies, 6)} never {'varies' if len(copies) == 1 else 'vary'} within a group, like a copy of "
+            f"the label, so this error may mean nothing. To leave that out, set {as_setting('exclude', copies)}."
+        )
 
 
 def no_answer(rule: Published) -> str:

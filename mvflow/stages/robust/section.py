@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mvflow.phrases import counted, listed
+from mvflow.phrases import counted, listed, quoted
 from mvflow.report.parts import SHOWN_ROWS, Cell, Column, Paragraph, Part, Picture, Table, numbers, text
 from mvflow.report.section import Section
 from mvflow.stages.inputs import Inputs
@@ -50,12 +50,13 @@ def _finding(data: Inputs, found: Outliers) -> str:
     clustered = found.by_group["clustered"]
     if clustered.any():
         who = "They" if clustered.sum() == flagged else f"{clustered.sum():,} of them"
-        where = f" within {names(clustered.index[clustered > 0], 3)}" if data.grouped else ""
+        where = f" within {quoted(map(clip, clustered.index[clustered > 0]), 3)}" if data.grouped else ""
         sentence += f" {who} lie together{where}, more like a subgroup than like errors."
     worst = found.table.iloc[0]
     variables = names((data.names.get(name, name) for name in worst["reasons"][:3]), 3)
     which = "It" if flagged == 1 else "The most extreme"
-    return f"{sentence} {which} is row {clip(str(worst.name))}, in {variables}."
+    row = clip(str(worst.name))
+    return f"{sentence} {which} is {f'row {row}' if row.isdigit() else quoted([row])}, in {variables}."
 
 
 def _parts(data: Inputs, found: Outliers, estimates: Estimates) -> Iterator[Part]:

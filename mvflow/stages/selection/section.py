@@ -8,7 +8,15 @@ from mvflow.phrases import counted, listed
 from mvflow.report.parts import Cell, Column, Paragraph, Part, Picture, Table, numbers, text
 from mvflow.report.section import Section
 from mvflow.stages.classify import Published
-from mvflow.stages.error_rates import beats_chance, by_group_table, overall_column, weighted_column, with_interval
+from mvflow.stages.error_rates import (
+    CLOSE,
+    beats_chance,
+    by_group_table,
+    overall_column,
+    weighted_column,
+    weighting,
+    with_interval,
+)
 from mvflow.stages.inputs import shown_names
 from mvflow.stages.rule_parts import classified_rows, fitted_tables
 from mvflow.stages.training import Training
@@ -51,13 +59,15 @@ class Search:
     def title(self) -> str:
         return f"{capital(self.plan.rule.title)}, {self.plan.direction}"
 
-    def kept(self, training: Training) -> list[str]:
-        """The selected variables, each with the share of the folds that chose it."""
+    def kept(self, training: Training, explained: bool = False) -> list[str]:
+        """The selected variables, each with the share of the folds that chose it. The first can say what that is."""
         variables = training.shown([str(name) for name in self.selection.selected])
         if not self.nested:
             return variables
-        shares = self.nested.frequency[self.selection.selected]
-        return [f"{name} ({share:.0%})" for name, share in zip(variables, shares, strict=True)]
+        shares = [f"{share:.0%}" for share in self.nested.frequency[self.selection.selected]]
+        if explained:
+            shares[0] = f"chosen in {shares[0]} of folds"
+        return [f"{name} ({share})" for name, share in zip(variables, shares, strict=True)]
 
 
 def section(searches: Sequence[Search], training: Training) -> Section:
@@ -75,17 +85,18 @@ def _smaller_model(search: Search, training: Training) -> Iterator[str]:
     size, total, nested = len(search.selection.selected), len(training.variables), search.nested
     who = f"{capital(search.plan.direction)} selection for {rule_phrase(search.plan.rule.title)}"
     count = f"{size:,} of {total:,} variables" if size < total else "every variable"
-    kept = listed(search.kept(training), MOST_NAMED)
+    yield f"{who} keeps {count}: {listed(search.kept(training, explained=True), MOST_NAMED)}."
     if not nested:
-        yield f"{who} keeps {count}: {kept}. Its error was not estimated, so the choice is untested."
+        yield "Its error was not estimated, so the choice is untested."
         return
-    yield f"{who} keeps {count}, with a nested error of {with_interval(nested.rate, nested.interval)}."
+    error = f"Its nested error is {with_interval(nested.rate, nested.interval)}"
+    if abs(nested.weighted_rate - nested.rate) > CLOSE:
+        error += f", or {percent(nested.weighted_rate)} {weighting(nested)}"
+    yield f"{error}."
     if not beats_chance(nested):
         yield "That is not shown to be better than guessing, so its choice means little."
-    subject, each = ("They are", "each") if size > 1 else ("It is", "it")
-    yield f"{subject} {kept}; in brackets is the share of folds that chose {each}."
-    if nested.frequency[search.selection.selected].min() < STABLE:
-        yield f"A variable with under {level(STABLE)} is no stable finding."
+    elif nested.frequency[search.selection.selected].min() < STABLE:
+        yield f"A variable chosen in under {level(STABLE)} of folds is no stable finding."
 
 
 def _parts(searches: Sequence[Search], training: Training) -> Iterator[Part]:
