@@ -11,6 +11,7 @@ from mvflow.stats.core.sample import as_sample
 from mvflow.stats.discriminant.regularised.left_out import Trial, unseen_costs
 from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
 from mvflow.stats.discriminant.regularised.spread import Spread
+from mvflow.stats.discriminant.rules.robust_rda import RobustRDA
 from tests.unit.stats.samples import frame, grouped, table, unequal_priors
 
 BOTH = ["rda", "robust_rda"]
@@ -166,12 +167,12 @@ def test_robust_rda_is_rda_on_the_rows_that_the_screen_keeps():
     assert f"without {(~kept).sum()} outlying rows" in repr(fit)
 
 
-def test_a_real_cluster_that_is_set_aside_still_counts_in_the_tuning():
+def test_a_real_cluster_that_is_set_aside_still_counts_in_the_tuning(monkeypatch):
     x, groups = table("banknote")
-    aside = mvflow.outliers(x, groups).flagged
-    fits = mvflow.discriminant(x, groups, "robust_rda"), mvflow.discriminant(x[~aside], groups[~aside], "rda")
-    counted, ignored = (fit.evaluate(x, groups).errors for fit in fits)
-    assert counted < ignored
+    counted = mvflow.error_rate(x, groups, "robust_rda", "kfold", repeats=3)
+    monkeypatch.setattr(RobustRDA, "rows_to_score", RobustRDA.rows_to_fit)
+    ignored = mvflow.error_rate(x, groups, "robust_rda", "kfold", repeats=3)
+    assert counted.rate < ignored.rate
 
 
 def test_indicators_reach_robust_rda_but_not_its_screen():
