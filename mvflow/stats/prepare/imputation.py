@@ -48,15 +48,16 @@ class Imputer:
             return table
         x = table.x.copy(order="F")
         incomplete = np.flatnonzero(np.isnan(x).any(axis=1))
-        shares = table.positions(table.indicators)
+        is_share = table.names.isin(list(table.indicators))
 
         def fill(span: slice) -> None:
             block = take_rows(table.x, incomplete[span])
-            guesses = self.center + self.scale * means(_standardised(block, self.center, self.scale, self.reach))
-            guesses[:, shares] = guesses[:, shares].clip(0, 1)
-            x[incomplete[span]] = np.where(np.isnan(block), guesses, block)
+            columns, rows = np.divmod(np.flatnonzero(np.isnan(block.T)), len(block))
+            standard = means(_standardised(block, self.center, self.scale, self.reach))[rows, columns]
+            guesses = self.center[columns] + self.scale[columns] * standard
+            x[incomplete[span][rows], columns] = np.where(is_share[columns], guesses.clip(0, 1), guesses)
 
-        in_threads(fill, spans(len(incomplete), x.shape[1] / 4), x.size)
+        in_threads(fill, spans(len(incomplete), x.shape[1] / 2), x.size)
         return replace(table, x=x)
 
 
@@ -109,7 +110,8 @@ def _quantiles(x: np.ndarray, share: float) -> np.ndarray:
 
 def _standardised(x: np.ndarray, center: np.ndarray, scale: np.ndarray, reach: np.ndarray) -> np.ndarray:
     deviations = x - center
-    return np.where(np.abs(deviations) <= reach, deviations / np.where(scale > 0, scale, 1), np.nan)
+    deviations[np.abs(deviations) > reach] = np.nan
+    return np.divide(deviations, np.where(scale > 0, scale, 1), out=deviations)
 
 
 def imputed_cells(given: Table, ready: Table, coding: Coding) -> pd.DataFrame:

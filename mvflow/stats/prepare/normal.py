@@ -33,7 +33,8 @@ class Normal:
     def filled(self, z: np.ndarray) -> np.ndarray:
         """The rows, with each gap's mean given the row's other values."""
         gaps = np.isnan(z)
-        deviations = np.where(gaps, 0, z - self.mean)
+        deviations = z - self.mean
+        deviations[gaps] = 0
         if z.shape[1] > MOST_IN_FULL:
             scores, _ = _factor_scores(self, deviations, ~gaps)
             return np.where(gaps, self.mean + scores @ self.loadings.T, z)
@@ -46,8 +47,9 @@ class Normal:
         part = Normal(self.mean[known], self.loadings[known], self.noise[known])
         filled = part.filled(z[:, known])
         slopes = np.linalg.solve(part.loadings @ part.loadings.T + np.diag(part.noise), part.loadings)
-        means = self.mean + (filled - part.mean) @ slopes @ self.loadings.T
+        means, others = np.empty_like(z), np.delete(np.arange(len(self.mean)), known)
         means[:, known] = filled
+        means[:, others] = self.mean[others] + (filled - part.mean) @ (slopes @ self.loadings[others].T)
         return means
 
 

@@ -21,7 +21,7 @@ MOST_POOLED_MEANS = 1500  # groups × columns; with more, `rivals` is quicker
 VAST_GROUP = 2000  # rows per column; in such groups all that leaving out does to a pooled rule goes into the slack
 LEAST_SPREAD = 1e-7  # on any axis, as a share of a column's; a subset with less cannot be fitted
 ROUNDING = float(np.finfo(np.float32).eps)
-MOST_LEVERAGE = 0.1  # D² ÷ degrees of freedom; leaving out a row that lies further off magnifies the rounding
+MOST_LEVERAGE = 0.7  # the share of a determinant that a row can take with it, and still be settled here
 
 
 class Block(NamedTuple):
@@ -145,8 +145,9 @@ class Coarse:
             own, slack = take_own(costs, block.runs), self.rounding * (largest * block.squares + offsets.max())
             if moves.left_out:
                 own /= block.counts - 1
-                slack[~(own.max(axis=0) < MOST_LEVERAGE)] = np.inf
                 left = 1 - block.counts / (block.counts - 1) * own
+                least = left.min(axis=0)
+                slack = np.where(least > 1 - MOST_LEVERAGE, slack / least**2, np.inf)  # leaving out magnifies errors
                 own = left_out_separate(moves.rule, own, left, block.counts, step.size)
             for j, run in block.runs:
                 own[:, run] += offsets[j]
