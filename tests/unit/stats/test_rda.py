@@ -63,8 +63,8 @@ def test_leaving_a_row_out_in_closed_form_equals_refitting_with_the_same_diagona
     sample, shrinkage = as_sample(x, groups), Shrinkage.of(a, gamma)
     spread = Spread.of(sample)
     deviations = (x.to_numpy() - spread.means[sample.codes]) @ spread.axes
-    trial = Trial(spread, deviations, sample.codes, fitted=True)
-    found = unseen_costs(trial, shrinkage.diagonal, np.array([shrinkage.own]))[..., 0]
+    trial = Trial(spread, deviations, sample.codes, fitted=np.ones(len(x), bool))
+    found = unseen_costs(trial, np.array([shrinkage.diagonal]), np.array([shrinkage.own]))[:, 0, 0]
     diagonal = ((x - x.groupby(groups).transform("mean")) ** 2).sum().to_numpy() / (len(x) - groups.nunique())
     refits = [plain_costs(x.drop(i), groups.drop(i), x.loc[[i]], a, gamma, diagonal) for i in x.index]
     expected = np.hstack(refits)

@@ -3,13 +3,14 @@
 A group's covariance is (1 − own) T + own S, where S is its own and T is the pooled one moved towards its diagonal.
 Once T is whitened, one eigendecomposition of S serves every `own`. Leaving a row out takes one outer product from
 both T and S, so its costs follow in closed form (Sherman and Morrison). Only the diagonal is not learned again.
+
+Arrays have a first axis for the diagonals, since on a small table a call costs more than its arithmetic.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.stats.core.shape import principal_axes
 from mvflow.stats.discriminant.regularised.spread import Spread
 
 LEAST_REMAINDER = 1e-12
@@ -21,58 +22,64 @@ class Trial(NamedTuple):
     spread: Spread
     deviations: np.ndarray  # the rows less their groups' means, in the coordinates of `spread`
     codes: np.ndarray  # their groups
-    fitted: bool  # whether `spread` rests on them, so that each must be left out in turn
+    fitted: np.ndarray  # whether `spread` rests on each, so that it must be left out
 
 
-def unseen_costs(trial: Trial, diagonal: float, owns: np.ndarray) -> np.ndarray:
-    """Groups × rows × `owns`: D² + log determinant, up to a constant for each row and shrinkage."""
-    spread, deviations, codes, fitted = trial
-    df = max(spread.df - 1 if fitted else spread.df, 1)
-    whitener = spread.target(diagonal, df) ** -0.5
-    deviations = deviations * whitener
-    centers = (spread.means - spread.origin) @ spread.axes * whitener
-    lengths, along = np.einsum("ij,ij->i", deviations, deviations), deviations @ centers.T
-    along_own = along[np.arange(len(codes)), codes]
+class _Inverse(NamedTuple):
+    """A group's inverse covariance matrix: a multiple of T's, less a term for each of the group's own axes."""
+
+    multiple: np.ndarray  # owns × 1
+    weights: np.ndarray  # diagonals × owns × axes
+    log_det: np.ndarray  # diagonals × owns × 1
+
+    @classmethod
+    def of(cls, sizes: np.ndarray, df: int, shares: np.ndarray, dimensions: int) -> "_Inverse":
+        rest, own = 1 - shares, shares / max(df, 1)
+        variances = rest + own * sizes[:, None]
+        log_det = dimensions * np.log(rest) + np.log(variances / rest).sum(axis=2, keepdims=True)
+        return cls(1 / rest, own / rest / variances, log_det)
+
+    def product(self, under_target: np.ndarray, on_axes: np.ndarray) -> np.ndarray:
+        """Diagonals × owns × pairs: the inner products of pairs of vectors, from those under T and on each axis."""
+        return self.multiple * under_target[:, None] - self.weights @ on_axes
+
+
+def unseen_costs(trial: Trial, diagonals: np.ndarray, owns: np.ndarray) -> np.ndarray:
+    """Groups × `diagonals` × `owns` × rows: D² + log determinant, up to a constant for each row and shrinkage."""
+    spread, codes, fitted, deviations = trial.spread, trial.codes, trial.fitted, trial.deviations.T
+    df, dimensions = max(spread.df - 1 if fitted.any() else spread.df, 1), len(deviations)
+    precisions = 1 / np.array([spread.target(diagonal, df) for diagonal in diagonals])
+    centers = (spread.means - spread.origin) @ spread.axes
+    lengths, along = precisions @ deviations**2, (precisions[:, None] * centers) @ deviations
+    along_own = along[:, codes, np.arange(len(codes))]
     # Leaving a row out multiplies its deviation by `stretch`, and takes stretch × its outer product from the sums.
-    stretch = spread.counts[codes] / (spread.counts[codes] - 1) if fitted else np.ones(len(codes))
-    removed = stretch[:, None] if fitted else np.zeros((len(codes), 1))
+    stretch = np.where(fitted, spread.counts[codes] / np.maximum(spread.counts[codes] - 1, 1), 0)
+    pooled_share = (1 - diagonals[:, None, None]) / df
 
-    costs = np.empty((len(centers), len(codes), len(owns)))
-    for j, count in enumerate(spread.counts):
-        root = spread.roots[j] * whitener
-        directions, sizes = principal_axes(root)
-        gaps = centers - centers[j]
-        scores, gap_scores = deviations @ directions, gaps @ directions
-        squares = _with_rest(scores**2, lengths)
-        products = _with_rest(scores * gap_scores[codes], along_own - along[:, j])
-        gap_squares = _with_rest(gap_scores**2, np.einsum("ij,ij->i", gaps, gaps))
+    costs = np.empty((len(centers), len(diagonals), len(owns), len(codes)))
+    for j, (count, root) in enumerate(zip(spread.counts, spread.roots, strict=True)):
+        weighted = root * precisions[:, None]
+        sizes, mixtures = np.linalg.eigh(weighted @ root.T)
+        sizes, axes = np.maximum(sizes, 0), mixtures.mT @ weighted
+        gaps = (centers - centers[j]).T
+        scores, gap_scores = axes @ deviations, axes @ gaps
+        products = gap_scores.take(codes, axis=2)
+        products *= scores
+        squares = np.square(scores, out=scores)
 
-        shares = owns if count > 1 else np.zeros(len(owns))
-        precisions, log_det = _precisions(sizes, count - 1, shares, len(whitener))
-        taken = removed * ((1 - shares) * (1 - diagonal) / df)
-        near, toward = squares @ precisions, products @ precisions
+        shares = owns[:, None] if count > 1 else np.zeros((len(owns), 1))
+        inverse = _Inverse.of(sizes, count - 1, shares, dimensions)
+        near, toward = inverse.product(lengths, squares), inverse.product(along_own - along[:, j], products)
+        apart = inverse.product(precisions @ gaps**2, gap_scores**2) + inverse.log_det
+        taken = (1 - shares) * pooled_share * stretch
         left = np.maximum(1 - taken * near, LEAST_REMAINDER)
-        distances = near + 2 * toward + (gap_squares @ precisions)[codes] + taken * (near + toward) ** 2 / left
-        costs[j] = distances + np.log(left) + log_det
+        costs[j] = near + 2 * toward + apart.take(codes, axis=2) + taken * (near + toward) ** 2 / left + np.log(left)
 
-        if fitted:
-            members = codes == j
-            shares = owns if count > 2 else np.zeros(len(owns))
-            precisions, log_det = _precisions(sizes, count - 2, shares, len(whitener))
-            taken = removed[members] * ((1 - shares) * (1 - diagonal) / df + shares / max(count - 2, 1))
-            near = squares[members] @ precisions
+        if len(members := np.flatnonzero(fitted & (codes == j))):
+            shares = owns[:, None] if count > 2 else np.zeros((len(owns), 1))
+            inverse = _Inverse.of(sizes, count - 2, shares, dimensions)
+            taken = ((1 - shares) * pooled_share + shares / max(count - 2, 1)) * stretch[members]
+            near = inverse.product(lengths[:, members], squares.take(members, axis=2))
             left = np.maximum(1 - taken * near, LEAST_REMAINDER)
-            costs[j, members] = stretch[members, None] ** 2 * near / left + np.log(left) + log_det
+            costs[j][..., members] = stretch[members] ** 2 * near / left + np.log(left) + inverse.log_det
     return costs
-
-
-def _with_rest(parts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """One more column, for all the directions in which the group has no spread of its own."""
-    return np.column_stack([parts, totals - parts.sum(axis=1)])
-
-
-def _precisions(sizes: np.ndarray, df: int, shares: np.ndarray, axes: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each share: 1 ÷ the variance in each of the group's directions and in the rest, and the log determinant."""
-    variances = 1 - shares + np.append(sizes, 0)[:, None] * (shares / max(df, 1))
-    logs = np.log(variances)
-    return 1 / variances, logs[:-1].sum(axis=0) + (axes - len(sizes)) * logs[-1]

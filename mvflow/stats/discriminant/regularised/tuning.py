@@ -1,10 +1,12 @@
 """The shrinkage under which the rule does best on rows that it has not seen."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product, starmap
 
 import numpy as np
 
-from mvflow.stats.core.blocks import take_rows
+from mvflow.stats.core.blocks import spans, take_rows
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.regularised.left_out import Trial, unseen_costs
 from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
@@ -31,26 +33,37 @@ def tuned(sample: Sample, used: Sample, spread: Spread, options: list[Shrinkage]
     codes = np.concatenate([trial.codes for trial in trials])
     weights = sample.priors[codes] / np.bincount(codes)[codes]
     losses: dict[Shrinkage, float] = {}
-    for diagonal in {option.diagonal for option in options}:
-        alike = [option for option in options if option.diagonal == diagonal]
-        owns = np.array([option.own for option in alike])
-        parts = [unseen_costs(trial, diagonal, owns) for trial in trials]
-        costs = np.concatenate(parts, axis=1) - 2 * np.log(sample.priors)[:, None, None]
-        losses |= zip(alike, weights @ _row_losses(costs, codes), strict=True)
+    for owns, diagonals in _grids(options, cells=sum(trial.deviations.size for trial in trials)):
+        costs = np.concatenate([unseen_costs(trial, np.array(diagonals), np.array(owns)) for trial in trials], axis=-1)
+        costs = costs.reshape(len(costs), -1, len(codes)) - 2 * np.log(sample.priors)[:, None, None]
+        losses |= zip(starmap(Shrinkage, product(diagonals, owns)), _row_losses(costs, codes) @ weights, strict=True)
     least = min(losses.values())
     return next(option for option in options if losses[option] <= least + EQUAL_LOSS)
 
 
+def _grids(options: list[Shrinkage], cells: int) -> Iterator[tuple[tuple[float, ...], list[float]]]:
+    """The options as grids of owns × diagonals, each small enough to score at once."""
+    diagonals_of = defaultdict(list)
+    for diagonal in dict.fromkeys(option.diagonal for option in options):
+        diagonals_of[tuple(option.own for option in options if option.diagonal == diagonal)].append(diagonal)
+    for owns, diagonals in diagonals_of.items():
+        for span in spans(len(diagonals), max(cells, 1), least=1):
+            yield owns, diagonals[span]
+
+
 def _row_losses(costs: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The Brier score plus a smoothed error. The second still ranks the options when every posterior is 0 or 1."""
-    own = (codes, np.arange(len(codes)))
+    """The Brier score plus a smoothed error. The second still ranks the options when every posterior is 0 or 1.
+
+    `costs` are groups × options × rows, and the losses options × rows.
+    """
+    own = np.s_[codes, :, np.arange(len(codes))]
     chances = posteriors(costs)
     chances[own] -= 1
-    brier = np.einsum("jio,jio->io", chances, chances)
+    brier = np.einsum("joi,joi->oi", chances, chances)
     rivals = costs.copy()
     rivals[own] = np.inf
-    margins = rivals.min(axis=0) - costs[own]
-    width = MARGIN_WIDTH * np.median(np.abs(margins), axis=0) + 1e-6
+    margins = rivals.min(axis=0) - costs[own].T
+    width = MARGIN_WIDTH * np.median(np.abs(margins), axis=1, keepdims=True) + 1e-6
     return brier + (1 - np.tanh(margins / width / 2)) / 2
 
 
@@ -59,9 +72,7 @@ def _trials(sample: Sample, used: Sample, spread: Spread) -> Iterator[Trial]:
     rows = np.concatenate([_evenly(members, per_group) for members in sample.members])
     rows = rows[used.counts[sample.codes[rows]] > 1]
     if sample.blocks is None:
-        fitted = used.codes[rows] >= 0
-        yield _trial(sample, spread, rows[fitted], fitted=True)
-        yield _trial(sample, spread, rows[~fitted], fitted=False)
+        yield _trial(sample, used, spread, rows)
         return
     fold_of = _block_folds(sample, sample.blocks)
     for fold in range(BLOCK_FOLDS):
@@ -70,13 +81,13 @@ def _trials(sample: Sample, used: Sample, spread: Spread) -> Iterator[Trial]:
             if held[fitted_members].all():  # the group's only block must stay, and so cannot be scored
                 held[members] = False
         rest = used.only([members[~held[members]] for members in used.members])
-        yield _trial(sample, Spread.of(rest), rows[held[rows]], fitted=False)
+        yield _trial(sample, rest, Spread.of(rest), rows[held[rows]])
 
 
-def _trial(sample: Sample, spread: Spread, rows: np.ndarray, fitted: bool) -> Trial:
+def _trial(sample: Sample, fitted: Sample, spread: Spread, rows: np.ndarray) -> Trial:
     codes = sample.codes[rows]
     deviations = (take_rows(sample.table.x, rows) - spread.means[codes]) @ spread.axes
-    return Trial(spread, np.clip(deviations, -FURTHEST, FURTHEST), codes, fitted)
+    return Trial(spread, np.clip(deviations, -FURTHEST, FURTHEST), codes, fitted.codes[rows] >= 0)
 
 
 def _evenly(rows: np.ndarray, most: int) -> np.ndarray:
