@@ -45,7 +45,7 @@ def with_gaps() -> Analysis:
 
 def with_blocks() -> Analysis:
     x, g, _ = plain(10_000, 60, 3)
-    return Analysis(x.assign(subject=np.arange(len(x)) // 20), g, {"blocks": "subject"})
+    return Analysis(x.assign(subject=np.arange(len(x)) // 20), g, {"block": "subject"})
 
 
 def with_cca() -> Analysis:

@@ -76,20 +76,21 @@ def maximise(
             normal = whitener @ held / np.linalg.norm(whitener @ held)
             free = np.eye(len(normal)) - np.outer(normal, normal)
             score, curvature = free @ score, free @ curvature @ free + np.outer(normal, normal)
-        step = uphill(curvature, score)
+        # Near the top, a fixed bound would creep along a flat direction. This one still keeps a step short.
+        step = uphill(curvature, score, least=min(LEAST_CURVATURE, float(np.linalg.norm(score)) + CONVERGED))
         at = climb(partial(penalised, signed), at.point.coef, step @ whitener, at.height)
         if step @ score < tolerance:
             return at
     raise no_convergence()
 
 
-def uphill(curvature: np.ndarray, score: np.ndarray) -> np.ndarray:
+def uphill(curvature: np.ndarray, score: np.ndarray, least: float = LEAST_CURVATURE) -> np.ndarray:
     """Newton's step. The penalised likelihood need not be concave, so it goes up along each direction of curvature."""
     try:
-        np.linalg.cholesky(curvature - LEAST_CURVATURE * np.eye(len(score)))
+        np.linalg.cholesky(curvature - least * np.eye(len(score)))
     except np.linalg.LinAlgError:
         curvatures, axes = np.linalg.eigh(curvature)
-        return axes @ (score @ axes / np.maximum(np.abs(curvatures), LEAST_CURVATURE))
+        return axes @ (score @ axes / np.maximum(np.abs(curvatures), least))
     return np.linalg.solve(curvature, score)
 
 

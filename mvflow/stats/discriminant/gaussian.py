@@ -91,12 +91,14 @@ def penalties(rule: Rule, priors: np.ndarray, log_dets: np.ndarray) -> np.ndarra
     return (log_dets.T - 2 * np.log(priors)).T
 
 
-def remainder(own: np.ndarray, rows: int) -> np.ndarray:
+def remainder(own: np.ndarray, rows: int | np.ndarray) -> np.ndarray:
     """The share of the determinant that is left without a row at distance `own` from its group of `rows`."""
     return np.maximum(1 - rows / (rows - 1) * own, SAFE_REMAINDER / 2)
 
 
-def left_out_pooled(own: np.ndarray, left: np.ndarray, toward: np.ndarray, apart: np.ndarray, rows: int) -> np.ndarray:
+def left_out_pooled(
+    own: np.ndarray, left: np.ndarray, toward: np.ndarray, apart: np.ndarray, rows: int | np.ndarray
+) -> np.ndarray:
     """The distance of a left-out row to another group.
 
     `left` is the remainder, `apart` the distance between the two means, and `toward` the inner product of the
@@ -111,12 +113,12 @@ def left_out_pooled(own: np.ndarray, left: np.ndarray, toward: np.ndarray, apart
     return distance
 
 
-def left_out_own(own: np.ndarray, left: np.ndarray, rows: int) -> np.ndarray:
+def left_out_own(own: np.ndarray, left: np.ndarray, rows: int | np.ndarray) -> np.ndarray:
     """The distance of a left-out row to the rest of its group."""
     return (rows / (rows - 1)) ** 2 * own / left
 
 
-def left_out_separate(rule: Rule, own: np.ndarray, left: np.ndarray, rows: int, p: int) -> np.ndarray:
+def left_out_separate(rule: Rule, own: np.ndarray, left: np.ndarray, rows: int | np.ndarray, p: int) -> np.ndarray:
     """The cost of a left-out row in its own group, less the penalty of the fit to the whole group."""
     cost = (rows - 2) * left_out_own(own, left, rows)
     if rule.has_posterior:
