@@ -15,6 +15,7 @@ class NextStep:
 
     gain: str  # what it makes available, as it reads in mid-sentence
     line: str  # of the config, in YAML
+    helps_all: bool = False  # whether it also mends other stages, and so goes before their steps
 
 
 @dataclass

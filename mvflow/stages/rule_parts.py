@@ -66,7 +66,7 @@ def classified_rows(published: Mapping[str, Published], identifier: str | None) 
     """What the rules, by title, make of rows that they were not trained on, and where they are saved."""
     for name, what in OTHER_ROWS.items():
         tables = {title: rule.classified[name] for title, rule in published.items() if name in rule.classified}
-        if not tables:
+        if all(table["incomplete"].all() for table in tables.values()):
             continue
         heads = {title: table.head(SHOWN_PREDICTIONS) for title, table in tables.items()}
         first = next(iter(heads.values()))

@@ -119,8 +119,8 @@ def test_an_error_that_was_not_nested_is_not_offered_as_a_result(results):
 
 def test_unavailable_methods_are_named_first_and_explained_in_their_section(results):
     html = page(results, ODD)
-    assert re.search("Unavailable.*robust PCA.*robust LDA and robust QDA", section(html, "findings"))
-    assert "in the 2 of 3 groups that it could fit" in section(html, "findings")
+    assert re.search("Unavailable.*robust LDA and robust QDA.*robust PCA", section(html, "findings"))
+    assert re.findall('<code class="step">(.*?)</code>', html) == ["robust: {estimator: auto}"]
     for name in "robust", "regions", "pca":
         assert f"In group '{GROUPS[2]}': The sample size is too small" in section(html, name)
     assert section(html, "discriminant").count("The sample size is too small") == 1  # for two rules
@@ -136,11 +136,12 @@ def test_report_says_how_to_get_what_was_not_asked_for(results):
 def test_labels_are_shown_as_typed(results):
     html = page(results, ODD)
     assert not re.search("<script|<b>|<i>|<g>", html)
-    assert [row[0] for row in table(html, "Loadings")[2:]] == VARIABLES
+    shown = [name.replace("温度", "log(温度)") for name in VARIABLES]
+    assert [row[0] for row in table(html, "Loadings")[2:]] == shown
     assert [row[0] for row in table(html, "Rows by group")] == ["<g>", *sorted(GROUPS)]
     assert table(html, "Dropped rows")[1][0] == "<i>0"
     assert table(html, "Predicted groups of the rows without a group")[2][0] == "<i>1"
-    assert set(VARIABLES) <= set(texts(results / ODD / "pca/loadings.svg"))
+    assert set(shown) <= set(texts(results / ODD / "pca/loadings.svg"))
     assert set(GROUPS) <= set(texts(results / ODD / "pca/scores.svg"))
     assert "<i>2" in texts(results / ODD / "regions/dd.svg")
 
@@ -151,21 +152,25 @@ def test_labels_are_shown_as_typed(results):
         (
             "banknote",
             "RMVN estimator|90% prediction|correlation matrix|170 cases|Hotelling|were equal|probability of genuine"
-            "|Firth's|10-fold|30% holdout|(LDA, QDA and distance only)|one standard error|nested 10-fold|seed 1",
+            "|Firth's|10-fold|30% holdout|(LDA, QDA and the distance rule only)|one standard error|nested 10-fold|seed 1",
             "missing values|logarithm|partial F|simulated",
         ),
         (
             ODD,
             f"76 cases|1 case with missing values|natural logarithm of 温度|except {GROUPS[2]}|80% prediction"
-            f"|covariance matrix of all cases,|explain 80%|0.3 for {GROUPS[1]}|5-fold|stepwise|partial F|seed 7",
+            f"|covariance matrix of all 76 cases.|parallel analysis|0.3 for {GROUPS[1]}|5-fold|stepwise|partial F|seed 7",
             "Canonical|robust LDA|logistic|holdout|leave-one-out cross|nested|standard error",
         ),
         (
             "blocked",
-            "same island|0.2 for female|logistic were selected by forward search, minimising the 3-fold error rate.",
+            "same island|0.2 for female|forward for the logistic rule) by minimising the 3-fold error rate",
             "stratified 1% holdout",
         ),
-        ("ungrouped", "1 variable on 200 cases.|median ball|5 samples of 200 cases", "RMVN|group|Principal|classified"),
+        (
+            "ungrouped",
+            "1 variable on 200 cases.|median ball|5 samples of 200 cases",
+            "RMVN|each group|Principal|classified",
+        ),
     ],
 )
 def test_methods_are_true_to_the_settings(results, name, said, unsaid):

@@ -69,7 +69,8 @@ def new_rows(rule: Published, new: NewData, training: Training) -> Iterator[str]
     classified = int((~found["incomplete"]).sum())
     sentence = f"{capital(title)} classified {classified:,} of {counted(len(found), 'new row')}"
     if classified < len(found):
-        others = "the others have" if classified else "they all have"
+        others = "the rest have" if classified else "they all have"
+        others = "one has" if classified == len(found) - 1 else others
         sentence += f": {others} {new.why_unclassified(training.variables)}"
     yield f"{sentence}."
     if test := rule.test:

@@ -8,6 +8,8 @@ from mvflow.stages.classify import Published
 from mvflow.stages.discriminant.findings import how_tested
 from mvflow.stages.discriminant.validate import Validation
 from mvflow.stages.training import Training
+from mvflow.stats.core.catalog import Procedure
+from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.validation.intervals import WILSON_1927
 from mvflow.stats.validation.result import ErrorRate
 from mvflow.stats.validation.roc import DELONG_1988, HAND_2001
@@ -22,13 +24,13 @@ def sentences(
     if validation.rates:
         yield from _errors(section, training, validation)
     if tests := [rule.test for rule in published.values() if rule.test]:
-        yield f"The rules were then scored on a separate test set of {tests[0].rows:,} cases."
+        yield f"The rules were then scored on a test set of {tests[0].rows:,} cases."
 
 
 def _rules(section: Section, training: Training, published: Mapping[str, Published]) -> Iterator[str]:
     fits = [rule.fit for rule in published.values()]
     using = f", using {names(training.shown(training.variables))}," if training.settings["variables"] else ""
-    first, *others = (section.describe(fit.rule) for fit in fits)
+    first, *others = _described(section, [fit.rule for fit in fits])
     yield f"Cases were classified{using} by {first}."
     if others:
         yield f"For comparison we also used {'; '.join(others)}."
@@ -38,6 +40,15 @@ def _rules(section: Section, training: Training, published: Mapping[str, Publish
         for sentence, citations in fit.how_fitted():
             section.references.update(citations)
             yield sentence
+
+
+def _described(section: Section, rules: list[Rule]) -> Iterator[str]:
+    """A rule that comes again on another estimator is spelled out only once."""
+    spelled: set[str] = set()
+    for rule in rules:
+        plain, words = Procedure.describe(rule), section.describe(rule)
+        yield words.replace(plain, rule.label) if plain in spelled else words
+        spelled.add(plain)
 
 
 def preparation(training: Training) -> Iterator[str]:
@@ -67,7 +78,7 @@ def _errors(section: Section, training: Training, validation: Validation) -> Ite
         f"We report the error of {rule_phrase(answer.rule.title)} by {how_tested(answer, validation.folds)}, a choice "
         "fixed before any error was seen."
     )
-    yield "Everything but the priors was learned again without the left-out cases."
+    yield "Every estimate but the priors was made again without the left-out cases."
     yield (
         f"Intervals are 95% score intervals {section.cite(WILSON_1927)}, on an effective number of cases where "
         "weights, blocks or repeated folds call for it, which is mvflow's own allowance."

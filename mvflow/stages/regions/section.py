@@ -36,7 +36,7 @@ def describe_regions(
     """`sizes` is by group and kind, and each group's `coverage` by kind."""
     made.terms |= TERMS
     made.parts += _parts(data, sizes, coverage, level(1 - alpha))
-    made.methods += _methods(made, data, sizes, bool(coverage), level(1 - alpha))
+    made.methods += _methods(made, data, sizes, sum(map(len, coverage.values())), level(1 - alpha))
     if has_dd:
         made.methods.append(f"Robust and classical distances were compared in DD plots {made.cite(ROUSSEEUW_1999)}.")
 
@@ -92,8 +92,8 @@ def _parts(data: Inputs, sizes: pd.DataFrame, coverage: Mapping[str, pd.DataFram
     )
 
 
-def _methods(made: Section, data: Inputs, sizes: pd.DataFrame, checked: bool, nominal: str) -> Iterator[str]:
-    """Each kind is named with the groups that have it, unless all do."""
+def _methods(made: Section, data: Inputs, sizes: pd.DataFrame, checked: int, nominal: str) -> Iterator[str]:
+    """Each kind is named with the groups that have it, unless all do. `checked` regions have a coverage."""
     kinds_in: dict[str, list[str]] = {}
     for kind, table in sizes.groupby("kind", sort=False):
         groups = table.index.unique("group")
@@ -109,4 +109,5 @@ def _methods(made: Section, data: Inputs, sizes: pd.DataFrame, checked: bool, no
         sentence += "; the jackknife kind, from leave-one-out distances, is mvflow's addition"
     yield f"{sentence}."
     if checked:
-        yield "Their coverage was estimated by cross-validation."
+        where = "" if checked == len(sizes) else ", where the folds had enough rows"
+        yield f"Their coverage was estimated by cross-validation{where}."

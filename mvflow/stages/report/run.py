@@ -3,7 +3,6 @@
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -32,7 +31,8 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     summary = {"format": FORMAT, "name": settings["name"]}
     summary["findings"] = [sentence for section in sections for sentence in section.findings]
     if steps := [section.next_step for section in sections if section.next_step]:
-        summary["next_step"] = asdict(steps[0])
+        step = max(steps, key=lambda step: step.helps_all)
+        summary["next_step"] = {"gain": step.gain, "line": step.line}
     for record in records.values():
         summary |= record["summary"]
     summary["notes"] = [note for record in records.values() for note in record["notes"]]

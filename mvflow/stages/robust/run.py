@@ -78,7 +78,7 @@ def _try_auto(sample: Sample) -> NextStep | None:
         as_estimator("auto", sample).support(sample)
     except UnavailableError:
         return None
-    return NextStep("a robust fit in every group", "robust: {estimator: auto}")
+    return NextStep("a robust fit in every group", "robust: {estimator: auto}", helps_all=True)
 
 
 def _centers(sample: Sample, supports: Mapping[int, np.ndarray], fits: Fits) -> pd.DataFrame:

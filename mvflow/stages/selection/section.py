@@ -24,7 +24,18 @@ from mvflow.stats.selection.nested import NestedError
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.search import SIGNIFICANCE
 from mvflow.stats.selection.select import Selection
-from mvflow.words import capital, level, names, p_value, percent, rule_phrase, scheme_name, two_decimals, whole
+from mvflow.words import (
+    capital,
+    level,
+    names,
+    p_value,
+    percent,
+    rule_phrase,
+    scheme_name,
+    spell_priors,
+    two_decimals,
+    whole,
+)
 
 MOST_NAMED = 10  # variables in the findings
 STABLE = 0.5  # the share of folds below which a variable is no stable finding
@@ -156,7 +167,9 @@ def _methods(section: Section, searches: Sequence[Search], training: Training) -
         what = f"{search.plan.direction} for {rule_phrase(search.plan.rule.title)}"
         by_criterion.setdefault(_criterion(search.plan, folds), []).append(what)
     for criterion, alike in by_criterion.items():
-        yield f"Variables were selected by searches ({listed(alike)}) {criterion}."
+        yield f"Variables were selected ({listed(alike)}) {criterion}."
+    if any(search.plan.rule.prior_source == "given" or search.plan.by_priors for search in searches):
+        yield f"The priors in the selection were {spell_priors(settings['priors'])}."
     if not searches[0].plan.wilks:
         yield f"We chose the smallest subset within one standard error of the best {section.cite(BREIMAN_1984)}."
     if any(search.plan.stops_before_noise for search in searches):
@@ -180,4 +193,4 @@ def _criterion(plan: Plan, folds: int) -> str:
     if plan.wilks:
         return f"by the partial F test of Wilks' lambda at the {SIGNIFICANCE} level"
     weighted = " weighted by the priors" if plan.by_priors else ""
-    return f"that minimised the {scheme_name(plan.scheme.name, folds)} error rate{weighted}"
+    return f"by minimising the {scheme_name(plan.scheme.name, folds)} error rate{weighted}"

@@ -7,7 +7,7 @@ from mvflow.stats.core.sample import Sample
 def too_few_rows(rows: int, variables: int, factor: int, method: str) -> str | None:
     if rows > factor * variables:
         return None
-    return f"{_guideline(variables, factor, method)}, and there are {rows}. Read it with caution."
+    return f"{_guideline(variables, factor, method)}, and there are {rows:,}. Read it with caution."
 
 
 def too_few_in_groups(sample: Sample, factor: int, method: str) -> str | None:
@@ -22,4 +22,4 @@ def too_few_in_groups(sample: Sample, factor: int, method: str) -> str | None:
 
 
 def _guideline(variables: int, factor: int, method: str) -> str:
-    return f"{method} wants more than {factor}p = {factor * variables} rows"
+    return f"{method} wants more than {factor}p = {factor * variables:,} rows"
