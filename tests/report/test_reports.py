@@ -152,13 +152,15 @@ def test_labels_are_shown_as_typed(results):
         (
             "banknote",
             "RMVN estimator|90% prediction|correlation matrix|170 cases|Hotelling|were equal|probability of genuine"
-            "|Firth's|10-fold|30% holdout|(LDA, QDA and the distance rule only)|one standard error|nested 10-fold|seed 1",
+            "|Firth's|10-fold|30% holdout|(LDA, QDA and the distance rule only)"
+            "|one standard error|nested 10-fold|seed 1",
             "missing values|logarithm|partial F|simulated",
         ),
         (
             ODD,
             f"76 cases|1 case with missing values|natural logarithm of 温度|except {GROUPS[2]}|80% prediction"
-            f"|covariance matrix of all 76 cases.|parallel analysis|0.3 for {GROUPS[1]}|5-fold|stepwise|partial F|seed 7",
+            f"|covariance matrix of all 76 cases.|parallel analysis"
+            f"|0.3 for {GROUPS[1]}|5-fold|stepwise|partial F|seed 7",
             "Canonical|robust LDA|logistic|holdout|leave-one-out cross|nested|standard error",
         ),
         (

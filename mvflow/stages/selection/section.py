@@ -100,7 +100,7 @@ def _smaller_model(search: Search, training: Training) -> Iterator[str]:
     if not nested:
         yield "Its error was not estimated, so the choice is untested."
         return
-    error = f"Its nested error is {with_interval(nested.rate, nested.interval)}"
+    error = f"It has a nested error of {with_interval(nested.rate, nested.interval)}"
     if abs(nested.weighted_rate - nested.rate) > CLOSE:
         error += f", or {percent(nested.weighted_rate)} {weighting(nested)}"
     yield f"{error}."
