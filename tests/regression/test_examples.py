@@ -32,9 +32,9 @@ def leaves(value, path=""):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_summary(summaries, name, data_regression, dataframe_regression):
-    # Versions, advice and the wording of notes are free to change.
+    # Versions, advice and the wording of findings and notes are free to change.
     notes = [note["subject"] for note in summaries[name]["notes"] if note["kind"] == "unavailable"]
-    values = dict(leaves(summaries[name] | {"provenance": {}, "notes": notes}))
+    values = dict(leaves(summaries[name] | {"provenance": {}, "findings": [], "notes": notes}))
     numbers = {path: value for path, value in values.items() if isinstance(value, float)}
     data_regression.check({path: values[path] for path in values.keys() - numbers.keys()}, basename=name)
     table = pd.DataFrame(sorted(numbers.items()), columns=["path", "value"])

@@ -1,11 +1,13 @@
 """Classical and robust principal components."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from mvflow.errors import UnavailableError
 from mvflow.plots.biplot import biplot
 from mvflow.plots.outlier_map import outlier_map
 from mvflow.plots.pca import loadings, scores, scree
@@ -54,11 +56,12 @@ def _report(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) 
     if len(fits) == 2:
         agreement = fits["classical"].agreement(fits["robust"]).rename_axis("component")
         out.table("agreement", agreement.set_axis(["classical_eigenvalue", "robust_eigenvalue", "cosine"], axis=1))
-        if (agreement["cosine"].iloc[: min(max(fits["robust"].parallel, 1), 2)] < SAME_DIRECTION).any():
+        leading = min(max(fit.parallel for fit in fits.values()), 2)
+        if (agreement["cosine"].iloc[:leading] < SAME_DIRECTION).any():
             main = "robust"
     if len(fits[main].sdev) > 1:
         out.figure("scree", scree(fits, threshold))
-        with out.attempt("the biplot"):
+        with suppress(UnavailableError):  # the variables lie on one line
             out.figure("biplot", biplot(fits[main], data.names))
     out.figure("loadings", loadings(fits, data.names))
     out.figure("scores", scores(fits))
