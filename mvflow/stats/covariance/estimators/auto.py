@@ -4,10 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mvflow.errors import UnavailableError
+from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator, Fit
 from mvflow.stats.covariance.estimators.rmvn import RMVN
 from mvflow.stats.covariance.estimators.screened import Screened
+from mvflow.stats.covariance.screen.ordered import Ordered
+from mvflow.stats.covariance.screen.rows import fitted_rows
 
 ROWS_PER_VARIABLE = 10
 
@@ -17,8 +20,8 @@ class Auto(Estimator):
     name = "auto"
     label = "automatic"
     description = (
-        f"RMVN where every group has more than {ROWS_PER_VARIABLE} rows for each variable and its fit exists, and "
-        "otherwise the screened estimator"
+        f"RMVN where every group has more than {ROWS_PER_VARIABLE} rows for each variable, no value fills half a "
+        "group's rows and its fit exists, and otherwise the screened estimator"
     )
 
     def chosen_for(self, sample: Sample) -> Estimator:
@@ -35,8 +38,15 @@ class Auto(Estimator):
 
 
 def _choose(sample: Sample) -> Estimator:
-    if sample.counts.min() > ROWS_PER_VARIABLE * len(sample.table.names):
+    if sample.counts.min() > ROWS_PER_VARIABLE * len(sample.table.names) and not _has_tied_variable(sample):
         with suppress(UnavailableError):
             RMVN().scatters(sample)
             return RMVN()
     return Screened()
+
+
+def _has_tied_variable(sample: Sample) -> bool:
+    """RMVN fits half a group's rows. If so many share a value it exists only by luck, which a fold may not have."""
+    x = sample.table.x
+    drawn = (rows[fitted_rows(len(rows), x.shape[1])] for rows in sample.members)
+    return any(Ordered.of(take_rows(x, rows)).is_tied.any() for rows in drawn)

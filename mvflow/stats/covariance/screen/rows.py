@@ -48,15 +48,22 @@ class Screen:
 
 def screen(x: np.ndarray) -> Screen:
     """Screen the rows of one group. A large group's boundary is learned from a fixed draw of its rows."""
-    # The work is on a square matrix of the rows or of the variables, whichever are fewer.
-    most = MOST_FITTED_ROWS if x.shape[1] <= MAX_INVERTED_VARIABLES else MAX_INVERTED_VARIABLES
-    if len(x) <= most:
+    drawn = fitted_rows(*x.shape)
+    if len(drawn) == len(x):
         return _fit(x)
-    drawn = np.sort(np.random.default_rng(0).choice(len(x), most, replace=False))
     fitted = _fit(take_rows(x, drawn))
     distances = fitted.boundary.distances(x)
     distances[drawn] = fitted.distances
     return Screen(fitted.boundary, distances)
+
+
+def fitted_rows(rows: int, variables: int) -> np.ndarray:
+    """The positions of the rows to learn from: all of them, or a fixed draw from a large group."""
+    # The work is on a square matrix of the rows or of the variables, whichever are fewer.
+    most = MOST_FITTED_ROWS if variables <= MAX_INVERTED_VARIABLES else MAX_INVERTED_VARIABLES
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def _fit(x: np.ndarray) -> Screen:
