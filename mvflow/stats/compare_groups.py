@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import UnavailableError
-from mvflow.phrases import counted
+from mvflow.phrases import counted, quoted
 from mvflow.stats.core.data import Data
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Labels, Sample, as_sample
@@ -40,7 +40,7 @@ class GroupComparison(Result):
     unavailable : dict
         The cause, for each of `manova`, `axes` and `box_m` that is None.
     cautions : tuple of str
-        How blocks were treated, and which assumptions are in doubt.
+        How blocks were treated, which variables the joint tests leave out, and which assumptions are in doubt.
 
     Examples
     --------
@@ -127,15 +127,16 @@ def compare(sample: Sample) -> GroupComparison:
     if effects.error_df < 1:
         unit = "rows" if sample.blocks is None else "blocks"
         raise UnavailableError(f"There are too few {unit} to tell how much they vary within a group. Add {unit}.")
+    joint = _without_constants(sample, effects)
     manova = axes = equal_spread = None
     unavailable = {}
     try:
-        axes = axes_table(effects)
-        manova = manova_table(axes, effects)
+        axes = axes_table(joint)
+        manova = manova_table(axes, joint)
     except UnavailableError as error:
         unavailable = dict.fromkeys(["manova", "axes"], str(error))
     try:
-        equal_spread = box_m(_independent(effects))
+        equal_spread = box_m(_independent(joint))
     except UnavailableError as error:
         unavailable["box_m"] = str(error)
     names = sample.table.names.rename("variable")
@@ -143,8 +144,19 @@ def compare(sample: Sample) -> GroupComparison:
     counts = pd.Series(sample.counts, sample.groups, name="rows")
     by_variable = pd.concat([means.T.add_prefix("mean_"), f_table(effects).set_axis(names)], axis=1)
     sds = squares.div(counts - 1, axis=0) ** 0.5
-    remarks = (*effects.remarks, *_cautions(equal_spread, effects))
+    remarks = (*joint.remarks, *_cautions(equal_spread, joint))
     return GroupComparison(manova, axes, equal_spread, by_variable, means, sds, counts, unavailable, remarks)
+
+
+def _without_constants(sample: Sample, effects: Effects) -> Effects:
+    """A variable such as a visit's number may vary in the table, and yet not in what is tested."""
+    varies = (effects.error_squares > 0) | effects.between.any(axis=0)
+    if varies.all() or not varies.any():
+        return effects
+    where = "in the table" if sample.blocks is None else "in what the tests compare"
+    remark = f"The joint tests leave out {quoted(sample.table.names[~varies])}, with no variation {where}."
+    joint = group_effects(sample.columns(np.flatnonzero(varies).tolist()))
+    return joint._replace(remarks=(*joint.remarks, remark))
 
 
 def _independent(effects: Effects) -> Sample:

@@ -82,7 +82,18 @@ def test_paired_rows_get_the_paired_t_test():
     x = pd.DataFrame({"level": np.append(before, after), "age": np.tile(age, 2)})
     found = mvflow.compare_groups(x, np.repeat(["before", "after"], 12), blocks=np.tile(np.arange(12), 2))
     assert_allclose(found.by_variable["p_value"], [ttest_rel(before, after).pvalue, np.nan])
-    assert "Within the blocks: 'age' is constant" in found.unavailable["manova"]
+    assert found.p_value == pytest.approx(ttest_rel(before, after).pvalue)
+    assert "leave out 'age'" in found.remarks()[1]
+
+
+def test_a_variable_with_one_mean_in_every_block_stays_out_of_the_joint_tests():
+    x, _ = grouped(5, (40, 40))
+    subject = np.arange(80) // 4
+    found = mvflow.compare_groups(x.assign(visit=np.arange(80) % 4 * 0.1), subject % 2, blocks=subject)
+    expected = mvflow.compare_groups(x, subject % 2, blocks=subject)
+    assert_allclose(found.manova, expected.manova)
+    assert_allclose(found.box_m, expected.box_m)
+    assert "leave out 'visit'" in found.remarks()[1]
 
 
 def test_repeated_measures_of_alike_groups_are_rarely_called_different():
