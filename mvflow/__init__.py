@@ -96,6 +96,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "sklearn":
+        return import_module("mvflow.sklearn")
     if name not in _HOMES:
         raise AttributeError(f"module 'mvflow' has no attribute '{name}'")
     globals()[name] = getattr(import_module(f"mvflow.{_HOMES[name]}"), name)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from mvflow.citations import Citation
 from mvflow.errors import InputError, TooFewRowsError, UnavailableError
+from mvflow.phrases import counted
 from mvflow.stats.core.blocks import per_row
 from mvflow.stats.core.catalog import Procedure
 from mvflow.stats.core.data import Data, Table, new_rows
@@ -138,7 +139,9 @@ class FittedRule(Result):
     imputes : bool
         Whether the rule fills the gaps of new rows.
     priors : pandas.Series or None
-        None for a rule that uses no priors, and so has no posteriors.
+        None for a rule that uses no priors, and for a scikit-learn classifier.
+    has_posterior : bool
+        Whether `posterior` exists for this rule.
 
     Examples
     --------
@@ -267,6 +270,13 @@ class FittedRule(Result):
         -------
         pandas.Series
             Each row's group.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.discriminant(x, species).predict(x.head(2)).tolist()
+        ['Adelie', 'Adelie']
         """
         table = self.prepare(new)
         codes = per_row(lambda block: self.decide(block)[0], table.x)
@@ -283,6 +293,13 @@ class FittedRule(Result):
         -------
         pandas.DataFrame
             A column for each group.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.discriminant(x, species).posterior(x.head(1)).round(2).to_dict("records")
+        [{'Adelie': 1.0, 'Chinstrap': 0.0, 'Gentoo': 0.0}]
         """
         if not self.has_posterior:
             raise UnavailableError(f"The {self.rule.name} rule has no posteriors. Use `predict`.")
@@ -315,6 +332,8 @@ class FittedRule(Result):
         """
         frame, labels, blocks = split_off_labels(x, groups, blocks)
         table, setup = self.prepare(frame), self.setup
+        if not len(table.x):
+            raise InputError("The test set has no rows.")
         found, names = encode_labels(labels, table, "groups")
         actual = np.array([group_number(self.groups, name) for name in names])[found]
         members = [np.flatnonzero(actual == j) for j in range(len(self.groups))]
@@ -334,7 +353,7 @@ class FittedRule(Result):
 
     def headline(self) -> str:
         priors = "no priors" if self.priors is None else f"priors {self.priors.round(4).to_dict()}"
-        return f"{self.rule.title} in {len(self.variables)} variables, {priors}"
+        return f"{self.rule.title} in {counted(len(self.variables), 'variable')}, {priors}"
 
     def remarks(self) -> list[str]:
         return [remark for step in self.setup.steps for remark in step.remarks()]

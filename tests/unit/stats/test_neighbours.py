@@ -10,7 +10,7 @@ from sklearn import model_selection as splitters
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -122,6 +122,33 @@ def test_the_nested_error_takes_both():
         chosen = mvflow.select(X.iloc[train], GROUPS.iloc[train], rule, folds=folds, max_variables=2).selected
         expected = KNeighborsClassifier().fit(X.iloc[train][chosen], GROUPS.iloc[train]).predict(X.iloc[test][chosen])
         assert found.predicted.iloc[test].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[0.5, 1.5, 2.5], [1.0, 2.0, 3.0], [1, "b", "c"], pd.date_range("2020", periods=3), pd.interval_range(0, 3)],
+    ids=["fractions", "whole floats", "mixed", "dates", "intervals"],
+)
+def test_a_classifier_takes_any_labels_that_a_rule_takes(labels):
+    renamed = dict(zip(["g0", "g1", "g2"], labels, strict=True))
+    found, expected = (mvflow.discriminant(X, g, LogisticRegression()) for g in (GROUPS.map(renamed), GROUPS))
+    assert found.predict(X).tolist() == expected.predict(X).map(renamed).tolist()
+    assert_allclose(found.posterior(X), expected.posterior(X))
+
+
+def test_a_fitted_classifier_claims_no_priors_and_takes_no_rows():
+    rule = mvflow.discriminant(X, GROUPS, KNeighborsClassifier())
+    assert rule.priors is None
+    assert "prior" not in repr(rule)
+    assert rule.predict(X[:0]).empty
+    with pytest.raises(mvflow.InputError, match="no rows"):
+        rule.evaluate(X[:0], GROUPS[:0])
+
+
+@pytest.mark.parametrize(("rule", "cause"), [(SVC, r"such as SVC\(\)"), (LinearRegression(), "as a classifier")])
+def test_what_is_no_classifier_is_refused(rule, cause):
+    with pytest.raises(mvflow.InputError, match=cause):
+        mvflow.error_rate(X, GROUPS, rule, "kfold")
 
 
 def test_a_classifier_cannot_be_saved_as_json(tmp_path):
