@@ -1,6 +1,6 @@
 """mvflow's methods as scikit-learn estimators. This needs the extra `sklearn`, and nothing else imports it."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self, cast
 
@@ -22,17 +22,20 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 import mvflow
-from mvflow.errors import InputError, UnavailableError
-from mvflow.stats.core.data import check_whole
+from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.stats.core.catalog import name_of
+from mvflow.stats.core.data import as_pandas, check_whole
 from mvflow.stats.core.priors import Priors
 from mvflow.stats.covariance.base import EstimatorLike
 from mvflow.stats.discriminant.fit import RuleLike, make_rule
 from mvflow.stats.validation.splitters import Splitter
 
 __all__ = ["PCA", "Covariance", "Discriminant", "OutlierDetector", "Selector"]
+
+GAPS = ("refuse", "impute")
 
 
 class _Adapter(BaseEstimator):
@@ -41,17 +44,48 @@ class _Adapter(BaseEstimator):
     def _training_rows(self, X: Any) -> pd.DataFrame:
         return self._named(validate_data(self, X, ensure_min_samples=2))
 
-    def _labelled_rows(self, X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray]:
-        X, y = validate_data(self, X, y, ensure_min_samples=2)
-        check_classification_targets(y)
-        return self._named(X), y
-
     def _new_rows(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
         return self._named(validate_data(self, X, reset=False))
 
     def _named(self, X: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None), copy=False)
+
+
+class _Supervised(_Adapter):
+    """Rules also take gaps and categorical columns. As an array, a category would be refused or pass for a number."""
+
+    gaps: str
+
+    def _labelled_rows(self, X: Any, y: Any) -> tuple[pd.DataFrame, np.ndarray]:
+        if self.gaps not in GAPS:  # a classifier cannot drop rows
+            raise unknown("way to treat gaps", self.gaps, GAPS)
+        frame = as_pandas(X)
+        self._has_categories = isinstance(frame, pd.DataFrame) and not frame.select_dtypes("category").empty
+        if self._has_categories:
+            validate_data(self, X, y, skip_check_array=True)
+            y = column_or_1d(y)
+        else:
+            X, y = validate_data(self, X, y, ensure_min_samples=2, ensure_all_finite=self._finiteness)
+            frame = self._named(X)
+        check_classification_targets(y)
+        return frame, y
+
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        if self._has_categories:
+            return validate_data(self, X, reset=False, skip_check_array=True)
+        return self._named(validate_data(self, X, reset=False, ensure_all_finite=self._finiteness))
+
+    @property
+    def _finiteness(self) -> bool | str:
+        return "allow-nan" if self.gaps == "impute" else True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = self.gaps == "impute"
+        return tags
 
 
 @contextmanager
@@ -63,7 +97,7 @@ def _as_value_error() -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-class Discriminant(ClassifierMixin, _Adapter):
+class Discriminant(ClassifierMixin, _Supervised):
     """A discriminant rule as a classifier.
 
     Parameters
@@ -71,6 +105,8 @@ class Discriminant(ClassifierMixin, _Adapter):
     rule : str or mapping, default "robust_rda"
     estimator, priors
         As for `mvflow.discriminant`. The priors are equal by default, where scikit-learn's are "proportional".
+    gaps : "refuse" or "impute", default "refuse"
+        With `impute`, training rows and new rows may have gaps.
 
     Attributes
     ----------
@@ -87,33 +123,42 @@ class Discriminant(ClassifierMixin, _Adapter):
     """
 
     def __init__(
-        self, rule: RuleLike = "robust_rda", estimator: EstimatorLike = "classical", priors: Priors = "equal"
+        self,
+        rule: RuleLike = "robust_rda",
+        estimator: EstimatorLike = "classical",
+        priors: Priors = "equal",
+        gaps: str = "refuse",
     ) -> None:
-        self.rule, self.estimator, self.priors = rule, estimator, priors
+        self.rule, self.estimator, self.priors, self.gaps = rule, estimator, priors, gaps
 
     @_as_value_error()
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the rule to rows and their classes. A categorical column of a data frame enters as a category."""
         x, groups = self._labelled_rows(X, y)
         self.classes_ = np.unique(groups)
         if len(self.classes_) < 2:
             raise InputError("Every row is in one class, and a rule needs at least two.")
         if len(self.classes_) > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
             raise InputError("Only binary classification is supported. Use another rule for more classes.")
-        self.rule_ = mvflow.discriminant(x, groups, self.rule, self.estimator, self.priors)
+        self.rule_ = mvflow.discriminant(x, groups, self.rule, self.estimator, self.priors, gaps=self.gaps)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """Each row's class."""
         rows = self._new_rows(X)
         return self.rule_.predict(rows).to_numpy(self.classes_.dtype)
 
     @available_if(lambda self: make_rule(self.rule, self.estimator).has_posterior)
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's posterior probabilities, in the order of `classes_`."""
         rows = self._new_rows(X)
         return self.rule_.posterior(rows).to_numpy()[:, self.rule_.groups.get_indexer(self.classes_)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = self.rule != "logistic"
+        tags.classifier_tags.multi_class = not (
+            isinstance(self.rule, str | Mapping) and name_of(self.rule) == "logistic"
+        )
         return tags
 
 
@@ -144,6 +189,7 @@ class Covariance(_Adapter):
 
     @_as_value_error()
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Estimate the centre and covariance matrix of the rows. `y` is ignored."""
         self.estimate_ = mvflow.estimate(self._training_rows(X), self.estimator)
         scatter = self.estimate_.scatter
         self.location_, self.covariance_ = scatter.center, scatter.covariance
@@ -190,6 +236,7 @@ class OutlierDetector(OutlierMixin, _Adapter):
 
     @_as_value_error()
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the region of ordinary rows. `y` is ignored."""
         self.model_ = mvflow.fit_model(self._training_rows(X), alpha=self.alpha)
         self.offset_ = -cast(float, self.model_.cutoff)
         return self
@@ -200,6 +247,7 @@ class OutlierDetector(OutlierMixin, _Adapter):
         return -self.model_.classify(rows)["distance"].to_numpy(float)
 
     def decision_function(self, X: Any) -> np.ndarray:
+        """The rows' scores less `offset_`, so negative for an unusual row."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> np.ndarray:
@@ -238,6 +286,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Adapter):
 
     @_as_value_error()
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the components of the rows. `y` is ignored."""
         self.pca_ = mvflow.pca(self._training_rows(X), self.estimator, self.scale)
         kept = self.n_components_ = self._n_features_out = self._count()
         variances = self.pca_.sdev.to_numpy() ** 2
@@ -246,14 +295,20 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Adapter):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """The rows' scores on the kept components."""
         rows = self._new_rows(X)
         return self.pca_.transform(rows).to_numpy(copy=True)[:, : self.n_components_]
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """The rows that have these scores, and none on the other components, in the variables' own units."""
+        check_is_fitted(self)
+        return check_array(X) @ self.components_ * self.pca_.scale.to_numpy() + self.mean_
 
     def _count(self) -> int:
         available, wanted = len(self.pca_.sdev), self.n_components
         if wanted is None:
             return available
-        if isinstance(wanted, float):
+        if isinstance(wanted, float | np.floating):
             return self.pca_.components_for(wanted)
         check_whole(1, n_components=wanted)
         if wanted > available:
@@ -261,13 +316,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Adapter):
         return wanted
 
 
-class Selector(SelectorMixin, _Adapter):
+class Selector(SelectorMixin, _Supervised):
     """Variable selection as a transformer. In a pipeline it is repeated inside each fold, as it must be.
 
     Parameters
     ----------
     rule, direction, criterion, weights, max_variables, force, estimator, priors, folds, seed
         As for `mvflow.select`.
+    gaps : "refuse" or "impute", default "refuse"
+        With `impute`, the search fills gaps inside each fold. `transform` leaves them as they are.
 
     Attributes
     ----------
@@ -295,13 +352,15 @@ class Selector(SelectorMixin, _Adapter):
         priors: Priors = "equal",
         folds: int | Splitter = 10,
         seed: int = 1,
+        gaps: str = "refuse",
     ) -> None:
         self.rule, self.direction, self.criterion, self.weights = rule, direction, criterion, weights
         self.max_variables, self.force, self.estimator, self.priors = max_variables, force, estimator, priors
-        self.folds, self.seed = folds, seed
+        self.folds, self.seed, self.gaps = folds, seed, gaps
 
     @_as_value_error()
     def fit(self, X: Any, y: Any) -> Self:
+        """Choose the variables that best tell the classes apart. A category is kept or dropped whole."""
         x, groups = self._labelled_rows(X, y)
         self.selection_ = mvflow.select(x, groups, **self.get_params(deep=False))
         self.support_ = x.columns.isin(self.selection_.selected)
@@ -310,8 +369,3 @@ class Selector(SelectorMixin, _Adapter):
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         return self.support_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

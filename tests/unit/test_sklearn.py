@@ -17,10 +17,12 @@ X, GROUPS = grouped(2, (50, 40, 60), p=4, apart=1)
 ADAPTERS = [
     *(Discriminant(rule) for rule in ["robust_rda", "rda", "lda", "qda", "logistic"]),
     *(Covariance(estimator) for estimator in ["auto", "classical", "rmvn"]),
+    Discriminant({"name": "logistic"}, gaps="impute"),
     OutlierDetector(),
     PCA(),
     PCA(2, "auto"),
     Selector(),
+    Selector(gaps="impute", max_variables=1),
 ]
 
 
@@ -62,6 +64,21 @@ def test_pca_and_covariance_give_the_library_results():
     assert_allclose(adapter.precision_, np.linalg.inv(fit.covariance))
     assert_allclose(adapter.mahalanobis(X), fit.distances**2)
     assert adapter.score(X) == pytest.approx(multivariate_normal(fit.center, fit.covariance).logpdf(X).mean())
+
+
+def test_categories_and_gaps_reach_the_rule_through_a_pipeline():
+    codes = GROUPS.map({"g0": 1, "g1": 3, "g2": 2}).mask(X.index % 5 == 0, 1)
+    x = X.assign(site=codes.astype("category"), a=X["a"].mask(X.index % 7 == 0))
+    steps = [("select", Selector(force=["a", "site"], gaps="impute")), ("rule", Discriminant("lda", gaps="impute"))]
+    pipeline = Pipeline(steps).set_output(transform="pandas").fit(x, GROUPS)
+    expected = mvflow.discriminant(x[pipeline["select"].get_feature_names_out()], GROUPS, gaps="impute")
+    assert pipeline["rule"].rule_.categories == {"site": ["1", "2", "3"]}
+    assert_allclose(pipeline.predict_proba(x), expected.posterior(x))
+
+
+def test_all_components_give_the_rows_back():
+    pca = PCA(estimator="rmvn").fit(X * [1, 10, 100, 1000])
+    assert_allclose(pca.inverse_transform(pca.transform(X)), X, atol=1e-9)
 
 
 def test_faults_in_the_training_rows_do_not_hide_new_ones():

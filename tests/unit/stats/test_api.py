@@ -163,7 +163,7 @@ def test_groups_and_blocks_may_name_columns():
 
 BAD_INPUT = {
     "Did you mean 'rmvn'": lambda: mvflow.estimate(X, "RMVN"),
-    "no estimator 'mcd'": lambda: mvflow.pca(X, "mcd"),
+    "no estimator 'mve'": lambda: mvflow.pca(X, "mve"),
     "Did you mean 'jackknife'": lambda: mvflow.prediction_region(X, "jacknife"),
     "`alpha` is 90": lambda: mvflow.prediction_region(X, alpha=90),
     "`alpha` is 5": lambda: mvflow.fit_model(X, GROUPS, alpha=5),
