@@ -8,6 +8,7 @@ import pandas as pd
 from mvflow.phrases import counted, listed
 from mvflow.report.parts import (
     SHOWN_COLUMNS,
+    SHOWN_ROWS,
     Cell,
     Column,
     Paragraph,
@@ -147,22 +148,26 @@ def _importance(found: Components) -> Table:
 def _varimax(data: Inputs, fit: str, loadings: pd.DataFrame) -> Iterator[Table]:
     """Every kept component, a page's width at a time, with the variables sorted by the component that has them."""
     sizes = loadings.abs()
-    order = pd.DataFrame({"component": sizes.to_numpy().argmax(axis=1), "size": -sizes.max(axis=1)})
-    loadings = loadings.loc[order.sort_values(["component", "size"]).index]
+    homes = pd.DataFrame({"component": sizes.to_numpy().argmax(axis=1), "size": sizes.max(axis=1)})
+    homes = homes.sort_values(["component", "size"], ascending=[True, False])
     for start in range(0, min(loadings.shape[1], MOST_ROTATED), SHOWN_COLUMNS):
-        part = loadings.iloc[:, start : start + SHOWN_COLUMNS]
-        span = f", {part.columns[0]} to {part.columns[-1]}" if loadings.shape[1] > SHOWN_COLUMNS else ""
+        components, shown = loadings.columns[start : start + SHOWN_COLUMNS], homes
+        if len(homes) > SHOWN_ROWS:  # only these components' own variables, the strongest of each
+            own = homes[homes["component"].between(start, start + SHOWN_COLUMNS - 1)]
+            shown = own.groupby("component").head(SHOWN_ROWS // len(components))
+        span = f", {components[0]} to {components[-1]}" if loadings.shape[1] > SHOWN_COLUMNS else ""
         table = side_by_side(
             f"Varimax loadings of the {fit} fit{span}",
             "The loadings are scaled by the components' standard deviations. Bold marks each variable's largest.",
-            {"": part},
+            {"": loadings.loc[shown.index, components]},
             [f"{fit}_varimax.csv"],
             two_decimals,
             data.names,
         )
-        for column in table.columns[1:]:
-            for cell, largest in zip(column.cells, loadings.abs().idxmax(axis=1), strict=False):
-                cell.strong = largest == column.title
+        for number, column in enumerate(table.columns[1:], start):
+            for cell, home in zip(column.cells, shown["component"], strict=True):
+                cell.strong = home == number
+        table.partial = len(shown) < len(homes)
         yield table
 
 
