@@ -4,6 +4,8 @@ Leaving a row out stretches its distance to another group by a factor between 1 
 that is nearest before the move settles most verdicts, and few of the others need the closed form.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mvflow.stats.core.blocks import column_squares, spans
@@ -12,6 +14,20 @@ from mvflow.stats.selection.moves import SAFE_DISTANCE, Moves, Verdicts
 
 # Otherwise it is quicker to go group by group, and work out every distance.
 MANY_GROUPS, FEW_VERDICTS = 12, 5000
+GROUPS_PER_ROUND = 40  # a look at one rival of each row costs about as much as one at this many together
+
+
+class _Pairs(NamedTuple):
+    """Candidates and rows whose verdicts are still open."""
+
+    c: np.ndarray
+    i: np.ndarray
+    place: np.ndarray  # of the row, along the candidate's residual
+    bar: np.ndarray  # a rival may win with a cost below this, while the row is still in the fit
+    sure: np.ndarray  # and does win with one below this
+
+    def only(self, which: np.ndarray | slice) -> "_Pairs":
+        return _Pairs(*(values[which] for values in self))
 
 
 class Rivals:
@@ -50,10 +66,15 @@ class Rivals:
         nearest = costs.argmin(axis=1)
         least = costs[rows, nearest]
         wrong = least + step.sign * (places - self.shifts.take(nearest, axis=1)) ** 2 < bar * left
-        if not step.adding:
-            least = least - (np.abs(places) + np.abs(self.shifts).max(axis=1, keepdims=True)) ** 2
+        # A rival is a threat only if its cost before the move is below this.
+        reach = bar if step.adding else bar + (np.abs(places) + np.abs(self.shifts).max(axis=1, keepdims=True)) ** 2
+        unsettled = np.flatnonzero(~wrong & (least < reach))
+        c, i = np.divmod(unsettled, len(rows))
+        pairs = _Pairs(c, i, *(values.take(unsettled) for values in (places, bar, bar * left)))
+        beaten, threats = self._threats(pairs, costs)
+        wrong[beaten[0], beaten[1]] = True
 
-        c, i, rival = self._threats(~wrong & (least < bar), costs, places, bar)
+        c, i, rival = threats
         j = groups[i]
         gap = self.shifts[c, j] - self.shifts[c, rival]
         apart = self.apart[j, rival] + self.offsets[rival]
@@ -63,15 +84,32 @@ class Rivals:
         too_far = self.moves.df[0] * np.maximum(before, self.squares.max()) > SAFE_DISTANCE
         return Verdicts(wrong, too_far | (left < SAFE_REMAINDER))
 
-    def _threats(self, unsettled: np.ndarray, costs: np.ndarray, places: np.ndarray, bar: np.ndarray) -> np.ndarray:
-        """The candidates, rows and rivals whose cost is below the bar while the row is still in the fit."""
-        candidates, rows = np.nonzero(unsettled)
-        k, found = costs.shape[1], []
-        for span in spans(len(rows), 4 * k):
-            c, i = candidates[span], rows[span]
+    def _threats(self, pairs: _Pairs, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates and rows that a rival surely wins, and the candidates, rows and rivals where one may.
+
+        When adding among very many groups, a row's nearest rivals come first, one by one, since they settle most pairs.
+        """
+        step, (n, k) = self.moves.step, costs.shape
+        beaten, threats, costs = [np.empty((2, 0), int)], [np.empty((3, 0), int)], costs.copy()
+        for _ in range(k // GROUPS_PER_ROUND if step.adding else 0):
+            nearest = costs.argmin(axis=1)
+            least = costs[np.arange(n), nearest]
+            costs[np.arange(n), nearest] = np.inf
+            rival, cost = nearest.take(pairs.i), least.take(pairs.i)
+            after = cost + (pairs.place - self.shifts.take(pairs.c * k + rival)) ** 2
+            is_beaten = after < pairs.sure
+            sure, unsure = np.flatnonzero(is_beaten), np.flatnonzero(~is_beaten & (after < pairs.bar))
+            beaten.append(np.array([pairs.c[sure], pairs.i[sure]]))
+            threats.append(np.array([pairs.c[unsure], pairs.i[unsure], rival[unsure]]))
+            pairs = pairs.only(np.flatnonzero(~is_beaten & (costs.min(axis=1).take(pairs.i) < pairs.bar)))
+        for span in spans(len(pairs.c), 2 * k):
+            c, i, place, bar, sure = pairs.only(span)
             changes = self.shifts.take(c, axis=0)
-            changes -= places[c, i][:, None]
-            after = self.moves.step.squares_after(costs.take(i, axis=0), changes[:, None])
-            pair, rival = np.divmod(np.flatnonzero(after < bar[c, i][:, None]), k)
-            found.append([c[pair], i[pair], rival])
-        return np.concatenate(found, axis=1)
+            changes -= place[:, None]
+            after = step.squares_after(costs.take(i, axis=0), changes[:, None])
+            least = after[np.arange(len(c)), after.argmin(axis=1)]
+            unsure = np.flatnonzero((least >= sure) & (least < bar))
+            pair, rival = np.nonzero(after[unsure] < bar[unsure, None])
+            beaten.append(np.array([c[least < sure], i[least < sure]]))
+            threats.append(np.array([c[unsure[pair]], i[unsure[pair]], rival]))
+        return np.concatenate(beaten, axis=1), np.concatenate(threats, axis=1)
