@@ -13,12 +13,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mvflow.errors import MvflowError, UnavailableError
+from mvflow.errors import MvflowError
 from mvflow.runs.folder import lock_job
 from mvflow.runs.placeholders import write_placeholder
 from mvflow.runs.stored import Stored
-from mvflow.stages.results import Results, read_record
-from mvflow.terminal.notes import note_lines
+from mvflow.stages.results import Results
 from mvflow.terminal.progress import Progress
 
 Job = dict[str, Any]  # the fields of a `Step`, and what `Plan.command` adds
@@ -55,21 +54,11 @@ def _write_draft(job: Job, stored: Stored) -> list[str]:
     out.folder.mkdir(parents=True)
     inputs = {name: Path(path) for name, path in job["inputs"].items()}
     import_module(f"mvflow.stages.{stored.stage}.run").run(inputs, job["settings"], out)
-    if stored.stage == "report":
-        _finish_report(job, inputs, out)
     out.close()
     for name in job["outputs"]:
         if not (out.folder / name).exists():
             write_placeholder(out.folder / name, out.causes.get(name))
     return list(dict.fromkeys([*job["outputs"], *out.files]))
-
-
-def _finish_report(job: Job, inputs: dict[str, Path], out: Results) -> None:
-    records = [read_record(folder) for stage, folder in inputs.items() if stage != "clean"]
-    if not any(record["summary"] for record in records):
-        causes = note_lines([note for record in records for note in record["notes"]])
-        raise UnavailableError("\n  ".join(["Nothing could be computed.", *causes]))
-    out.path("config.yaml").write_text(job["settings"]["config_text"], encoding="utf-8")
 
 
 def _publish(job: Job, stored: Stored, names: list[str]) -> None:

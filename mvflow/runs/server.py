@@ -20,10 +20,6 @@ ONE_THREAD = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
-IMPORTED_ON_FIRST_USE = (
-    *("chardet", "clevercsv", "mvflow.tables.write", "pyarrow.dataset"),
-    *("matplotlib.backends.backend_svg", "matplotlib.style", "scipy.linalg", "scipy.special"),
-)
 
 
 @cache
@@ -71,11 +67,7 @@ def serve(address: str) -> None:
     print(address, flush=True)
 
     gc.disable()
-    from mvflow.stages.catalog import STAGES
-
-    stages = [f"mvflow.stages.{name}.run" for name, stage in STAGES.items() if not stage.on_request]
-    for module in "mvflow.runs.job", "mvflow.stages.report.run", *stages, *IMPORTED_ON_FIRST_USE:
-        import_module(module)
+    import_module("mvflow.runs.warm_up").warm_up()
     gc.freeze()
     gc.enable()
     server.serve_forever()

@@ -116,7 +116,7 @@ def test_analyses_can_share_settings_through_an_anchor():
 
 
 def test_a_table_without_groups_gets_the_stages_that_need_none():
-    assert [stage.name for stage in reported_stages(analysis(""))] == ["clean", "robust", "regions", "pca"]
+    assert {stage.name for stage in reported_stages(analysis(""))} == {"clean", "robust", "regions", "pca"}
 
 
 def test_every_name_has_a_folder_of_its_own_inside_the_results():

@@ -88,7 +88,9 @@ def test_small_groups_share_a_line_that_names_them_all():
 
 
 def test_an_analysis_with_no_result_at_all_fails(tmp_path):
-    (tmp_path / "tiny.csv").write_text("a,b,c\n1.5,2,7\n2.5,4,3\n9.5,1,4\n")
-    terminal = mvflow("run", "tiny.csv", "--set=pca=false", "--set=robust.estimator=rmvn", cwd=tmp_path, status=1)
-    assert "Unavailable: the robust fit" in terminal[terminal.index("Nothing could be computed") :]
+    (tmp_path / "tiny.csv").write_text("a,g\nu,x\nv,x\nu,y\nv,y\nu,x\nv,y\n")
+    terminal = mvflow(
+        "run", "tiny.csv", "--group=g", "--categories=a", "--set=discriminant=false", cwd=tmp_path, status=1
+    )
+    assert "only categories" in terminal[terminal.index("Nothing could be computed") :]
     assert not (tmp_path / "results/tiny/report.html").exists()

@@ -9,6 +9,9 @@ import pytest
 from tests.workflow.commands import PENGUINS, differing, flattened, mvflow, summary
 
 FORMAT_1 = Path(__file__).parent / "format1"
+# The first release flagged outliers by the robust distance, and its folds depended on the groups' names.
+BY_THE_SCREEN = ("flagged", "share", "expected_share")
+BY_THE_FOLDS = ("kfold", "nested", "nested_weighted")
 
 
 def test_an_analysis_stores_its_provenance(reference):
@@ -49,6 +52,9 @@ def test_a_config_of_format_1_still_gives_its_summary(tmp_path):
     # Wording and versions may change, and keys may be added.
     kept = flattened({key: value for key, value in stored.items() if key not in ("notes", "provenance")})
     for path, value in kept.items():
+        if path[-1] in BY_THE_SCREEN or path[-1] in BY_THE_FOLDS:
+            assert type(now[path]) is type(value), path
+            continue
         assert now[path] == (pytest.approx(value, rel=1e-8) if isinstance(value, float) else value), path
 
 
