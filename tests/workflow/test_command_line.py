@@ -129,7 +129,8 @@ def test_new_rows_have_their_own_reading_settings(new_rows):
 
 def test_leave_one_out_refits_when_it_is_the_only_scheme(finished):
     settings = ["--set=discriminant.rules=robust_lda", "--set=discriminant.schemes=loo", "--set=selection=false"]
-    assert "Leave-one-out error, with equal priors: robust LDA" in mvflow("run", "config.yaml", *settings, cwd=finished)
+    mvflow("run", "config.yaml", *settings, cwd=finished)
+    assert list(summary(finished / "results/birds")["discriminant"]["robust_lda"]) == ["loo"]
 
 
 def test_predict_replaces_a_file_only_when_told_to_and_never_its_input(new_rows):

@@ -183,8 +183,12 @@ def test_a_folder_that_cannot_be_written_or_locked_gets_a_plain_message(tmp_path
 def test_two_runs_at_once_take_turns(fresh, reference):
     first = start("mvflow", "run", "config.yaml", "--exclude", "bill_len", *ONLY_PCA, cwd=fresh)
     assert "clean" in first.stdout.readline()
-    second = snakemake("--configfile=config.yaml", cwd=fresh)
+    first.send_signal(signal.SIGSTOP)  # or it might finish before the second has started
+    second = start(*COMMANDS["snakemake"], cwd=fresh)
+    has_waited = any("Waiting for another run" in line for line in second.stdout)
+    first.send_signal(signal.SIGCONT)
+    assert has_waited
     assert "report.html" in finish(first)
-    assert "Waiting for another run" in second
+    finish(second)
     assert "bill_len" in summary(fresh / "results/birds")["variables"]
     assert differing(fresh / "results", reference) == []
