@@ -78,7 +78,9 @@ class Catalog(Generic[Kind]):
         if isinstance(spec, Mapping):
             return self._with_parameters(dict(spec))
         if not isinstance(spec, Procedure):
-            raise InputError(f"Give the {self.what} by its name, such as '{self.names[0]}', and not as {spec!r}.")
+            raise InputError(
+                f"Give the {self.what} by its name, and not as {spec!r}. Choose from {', '.join(self.names)}."
+            )
         return spec
 
     def _with_parameters(self, parameters: dict[str, Any]) -> Kind:

@@ -31,6 +31,24 @@ class Ellipsoid:
         return self.covariance / np.outer(sd, sd)
 
     def distance(self, new: Data) -> pd.Series:
-        """The Mahalanobis distance, not squared, of each new row."""
+        """Find how far new rows lie from the centre.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+
+        Returns
+        -------
+        pandas.Series
+            Each row's Mahalanobis distance, not squared.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> gentoo = mvflow.estimate(x[species == "Gentoo"])
+        >>> bool(gentoo.distance(x[species == "Adelie"]).min() > 4)
+        True
+        """
         table = new_rows(new, self.variables)
         return pd.Series(np.sqrt(self.scatter.squared_distances(table.x)), table.index, name="distance")

@@ -9,7 +9,7 @@ import numpy as np
 from mvflow.errors import InputError, UnavailableError
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.validation.folds import Scheme, Split, too_small_to_split
+from mvflow.stats.validation.folds import Scheme, Split
 
 
 @runtime_checkable
@@ -45,7 +45,11 @@ class SplitterScheme(Scheme):
         for number, fold in enumerate(self._folds_of(sample), 1):
             train, test = _only(sample, fold.train), _only(sample, fold.test)
             if not train.counts.all():
-                raise too_small_to_split(sample, int(train.counts.argmin()))
+                raise UnavailableError(
+                    f"{type(self.splitter).__name__} leaves no training row of group "
+                    f"'{sample.groups[train.counts.argmin()]}' in fold {number}. "
+                    "Use a splitter that is stratified, or that shuffles."
+                )
             yield Split(f"Without fold {number}", train, test, fold.round)
 
     def _folds_of(self, sample: Sample) -> list[_Fold]:
@@ -56,11 +60,17 @@ class SplitterScheme(Scheme):
 
     def _ask(self, sample: Sample, rows: np.ndarray) -> list[_Fold]:
         blocks = None if sample.blocks is None else sample.blocks[rows]
-        labels = np.array(sample.groups.tolist())[sample.codes[rows]]
         name = type(self.splitter).__name__
+        try:
+            splits = list(self.splitter.split(take_rows(sample.table.x, rows), sample.codes[rows], blocks))
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"{name} cannot split the rows: {str(error).rstrip('.')}. Give a splitter such as KFold(5), and "
+                "`blocks` if it needs what scikit-learn calls groups."
+            ) from None
         folds: list[_Fold] = []
         last_round, current = np.full(len(rows), -1), 0  # in which round each row was last tested
-        for train, test in self.splitter.split(take_rows(sample.table.x, rows), labels, blocks):
+        for train, test in splits:
             if max(train.max(), test.max()) >= len(rows):
                 raise InputError(f"{name} gives row numbers past the {len(rows)} rows that it was asked to split.")
             if blocks is not None and np.isin(blocks[test], blocks[train]).any():

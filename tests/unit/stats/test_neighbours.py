@@ -154,3 +154,12 @@ def test_what_is_no_classifier_is_refused(rule, cause):
 def test_a_classifier_cannot_be_saved_as_json(tmp_path):
     with pytest.raises(mvflow.InputError, match="KNeighborsClassifier"):
         mvflow.save_model(mvflow.discriminant(X, GROUPS, KNeighborsClassifier()), tmp_path / "model.json")
+
+
+def test_a_splitter_that_cannot_serve_gets_its_own_cause():
+    x, species = mvflow.example("penguins")
+    with pytest.raises(mvflow.UnavailableError, match="KFold leaves no training row of group 'Chinstrap'"):
+        mvflow.error_rate(x, species, folds=splitters.KFold(3))
+    for splitter in splitters.GroupKFold(3), splitters.KFold:
+        with pytest.raises(mvflow.InputError, match="cannot split the rows"):
+            mvflow.error_rate(x, species, folds=splitter)

@@ -67,7 +67,8 @@ def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apar
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("rows", "apart"), [(100, 1), (600, 0.2), (600, 3), (4500, 30)])
-def test_passing_over_distant_groups_changes_no_count(rows, apart, kind):
+def test_passing_over_distant_groups_changes_no_count(monkeypatch, rows, apart, kind):
+    monkeypatch.setattr(rivals, "GROUPS_PER_ROUND", 6)
     x, groups = table(rows, 4, rivals.MANY_GROUPS + 6, apart)
     assert_counts_equal_refits(spoiled(x, kind), groups, "lda", "loo")
 

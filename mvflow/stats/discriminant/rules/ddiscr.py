@@ -14,6 +14,23 @@ from mvflow.stats.discriminant.base import FittedRule, Rule, Setup
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoveringFit(FittedRule):
+    """The fit of `ddiscr`: for each group, an ellipsoid that covers its training rows.
+
+    Attributes
+    ----------
+    means : pandas.DataFrame
+        Each ellipsoid's centre.
+    radii : pandas.DataFrame
+        The Mahalanobis distance of each group's farthest row.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.discriminant(x, species, "ddiscr").means.shape
+    (3, 4)
+    """
+
     table_names = ("means", "radii")
 
     scatters: list[Scatter]

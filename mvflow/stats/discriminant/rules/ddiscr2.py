@@ -19,9 +19,26 @@ NO_NEIGHBOURS = 1e300  # worse than any density, yet better than lying outside t
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NeighbourhoodFit(CoveringFit):
+    """The fit of `ddiscr2`. Where ellipsoids overlap, the density of training rows near a new row decides.
+
+    Attributes
+    ----------
+    means, radii
+        As for `ddiscr`.
+    balls : numpy.ndarray
+        The squared Euclidean radius within which each group's rows are counted.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.discriminant(x, species, "ddiscr2").balls.shape
+    (3,)
+    """
+
     rows: np.ndarray
     counts: np.ndarray
-    balls: np.ndarray  # the squared Euclidean radius within which each group's rows are counted
+    balls: np.ndarray
 
     def costs_inside(self, block: np.ndarray, squared: np.ndarray) -> np.ndarray:
         near = np.array([self._count_near(block, j) for j in range(len(self.counts))])

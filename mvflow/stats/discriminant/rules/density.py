@@ -18,6 +18,23 @@ SCOTT_1992 = Citation(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DensityFit(FittedRule):
+    """The fit of `density`, which estimates each group's density by a normal kernel about each of its rows.
+
+    Attributes
+    ----------
+    rows : numpy.ndarray
+        The training rows, group after group.
+    counts : numpy.ndarray
+        How many rows each group has.
+
+    Examples
+    --------
+    >>> import mvflow
+    >>> x, species = mvflow.example("penguins")
+    >>> mvflow.discriminant(x, species, "density").counts.tolist()
+    [151, 68, 123]
+    """
+
     rows: np.ndarray
     counts: np.ndarray
     kernels: list[Scatter]
