@@ -10,13 +10,13 @@ import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
+from mvflow.tables.cells.labels import row_index, whole_label
+from mvflow.tables.cells.missing import codes_in
+from mvflow.tables.cells.numbers import NumberReader
+from mvflow.tables.cleaning.roles import choose_id, infer_role
 from mvflow.tables.columns import lookalikes, tidy
-from mvflow.tables.labels import row_index, whole_label
-from mvflow.tables.missing import codes_in
-from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable, ReadOptions
 from mvflow.tables.read import read_table
-from mvflow.tables.roles import choose_id, infer_role
 from mvflow.tables.samples import join_samples
 from mvflow.tables.source import Source
 from mvflow.tables.spelling import GAPS

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
-from mvflow.tables.delimited import read_delimited
-from mvflow.tables.r_files import read_r
+from mvflow.tables.formats.delimited import read_delimited
+from mvflow.tables.formats.r_files import read_r
+from mvflow.tables.formats.sheets import read_sheet
+from mvflow.tables.formats.typed import STATISTICAL, read_arff, read_parquet, read_statistical
 from mvflow.tables.raw import RawTable, ReadOptions
-from mvflow.tables.sheets import read_sheet
 from mvflow.tables.transpose import transposed
-from mvflow.tables.typed import STATISTICAL, read_arff, read_parquet, read_statistical
 
 # A file with any other ending is delimited text.
 READERS: dict[str, Callable[[Path, ReadOptions], RawTable]] = {

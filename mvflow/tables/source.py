@@ -1,8 +1,9 @@
 """What a saved model remembers of its training table, so that new rows are read alike."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mvflow.tables.missing import Missing
+Missing = Sequence[object] | Mapping[str, Sequence[object]] | None  # the `missing` setting
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""How numbers and gaps are spelled. These patterns suit both Python's and Arrow's regular expressions."""
+"""How numbers, gaps and summaries are spelled. The patterns in plain text suit both Python and Arrow."""
 
 import re
 
@@ -18,6 +18,19 @@ UNIT = f"(?: ?(?:%|°[CF]?|[mck]m|[mk]g|m[lL]|{CURRENCY})| [A-Za-zµμ][A-Za-zµ
 # Anything that a person would take for a number, in any locale, also with a mark such as <0.01 or (5).
 _DIGITS = "[.,]?[0-9][0-9.,'’ \xa0\u202f]*(?:[eE][-+−]?[0-9]+)?"
 NUMBER_LIKE = f"[<>≤≥~(]?=?[-+−–]?{CURRENCY}? ?[-+−–]?{_DIGITS}{UNIT}?[-)*]?"
+
+# The labels of rows that summarise the cases.
+_TOTAL = "totals?|sums?|summe|gesamt"
+_AVERAGE = "means?|averages?|avg|mittelwert|moyenne|median"
+_OF_ALL, _ENDING = "((grand|overall|column) )?", r"( ?\(n ?= ?[0-9]+\))?:?"
+TOTAL = re.compile(f"(?i){_OF_ALL}({_TOTAL}){_ENDING}")
+AVERAGE = re.compile(f"(?i){_OF_ALL}({_AVERAGE}){_ENDING}")
+# Alone, these can be names.
+SPREAD = re.compile(
+    "(?i)(sd|(standard|std?[.]?) ?(dev(iation)?|err(or)?)[.]?|std|sem?|var(iance)?|%? ?(cv|rsd) ?[(%)]*"
+    "|min(imum)?|max(imum)?|range|iqr|q[13]|[0-9]{1,2}%|n|count):?"
+)
+MENTIONS_SUMMARY = re.compile(rf"(?i)\b({_TOTAL}|{_AVERAGE})\b")
 
 
 def number_pattern(decimal: str) -> str:

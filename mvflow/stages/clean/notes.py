@@ -5,12 +5,12 @@ from typing import Any
 
 from mvflow.phrases import quoted
 from mvflow.stages.results import Results
-from mvflow.tables.cleaning import Cleaned
+from mvflow.tables.cleaning.clean import Cleaned
+from mvflow.tables.cleaning.compositions import Composition
+from mvflow.tables.cleaning.gaps import NOTABLE_LOSS
+from mvflow.tables.cleaning.roles import EMPTY, ITEM, OVERRIDABLE, ROW_NAMES
 from mvflow.tables.columns import as_setting
-from mvflow.tables.compositions import Composition
-from mvflow.tables.gaps import NOTABLE_LOSS
 from mvflow.tables.raw import ROW_LABELS, UNNAMED
-from mvflow.tables.roles import EMPTY, ITEM, OVERRIDABLE, ROW_NAMES
 
 
 def on_columns(cleaned: Cleaned, out: Results) -> None:

@@ -13,14 +13,14 @@ from mvflow.errors import InputError
 from mvflow.stages.clean import notes
 from mvflow.stages.clean.section import section
 from mvflow.stages.results import Results
-from mvflow.tables.cleaning import Cleaned, clean
-from mvflow.tables.compositions import find_compositions
-from mvflow.tables.gaps import NOTABLE_LOSS
+from mvflow.tables.cleaning.clean import Cleaned, clean
+from mvflow.tables.cleaning.compositions import find_compositions
+from mvflow.tables.cleaning.gaps import NOTABLE_LOSS
+from mvflow.tables.cleaning.unused import left_out_categories, small_codes
 from mvflow.tables.raw import ReadOptions
 from mvflow.tables.read import read_samples, read_table
 from mvflow.tables.samples import join_samples
 from mvflow.tables.store import TABLE_FILE, Rows, save_clean
-from mvflow.tables.unused import left_out_categories, small_codes
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:

@@ -9,8 +9,8 @@ from mvflow.phrases import counted, listed
 from mvflow.report.parts import Paragraph, Part, Table, numbers, text
 from mvflow.report.section import Section
 from mvflow.stages.clean.notes import category_advice
-from mvflow.tables.cleaning import Cleaned
-from mvflow.tables.gaps import NOTABLE_LOSS
+from mvflow.tables.cleaning.clean import Cleaned
+from mvflow.tables.cleaning.gaps import NOTABLE_LOSS
 from mvflow.tables.store import CleanTable
 from mvflow.words import capital, clip, names, whole
 

@@ -207,7 +207,7 @@ def test_too_many_columns_are_refused_from_the_header(saved):
 
 
 def test_a_regular_file_is_not_read_row_by_row(monkeypatch, saved, table):
-    monkeypatch.delattr("mvflow.tables.body._merged")
+    monkeypatch.delattr("mvflow.tables.formats.body._merged")
     assert len(read_table(saved("Birds\n\n" + table.to_csv(sep=";", decimal=",")))) == 8
 
 
@@ -248,7 +248,7 @@ def test_two_open_quotes_do_not_close_each_other(saved):
 
 
 def test_uneven_rows_keep_their_place_in_a_file_of_several_blocks(run, monkeypatch):
-    monkeypatch.setattr("mvflow.tables.delimited.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("mvflow.tables.formats.delimited.BLOCK_BYTES", 1000)
     frame = pd.DataFrame(np.random.default_rng(1).normal(size=(600, 3)), columns=list("abc"))
     lines = frame.to_csv(index=False).splitlines()
     lines[300], lines[450] = lines[300].rpartition(",")[0], "NA,1,2"

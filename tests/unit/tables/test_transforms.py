@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import gmean
 
 from mvflow import InputError
-from mvflow.tables.compositions import find_compositions
+from mvflow.tables.cleaning.compositions import find_compositions
 from mvflow.tables.transforms import apply_transforms, raw_columns, transformed_name
 
 PARTS = ["sand", "silt", "clay"]

@@ -1,6 +1,6 @@
 """Codes that stand for a gap: those of the `missing` setting, and those that the numbers give away."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,8 +8,7 @@ from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.tables.columns import tidy
 from mvflow.tables.raw import RawTable
-
-Missing = Sequence[object] | Mapping[str, Sequence[object]] | None
+from mvflow.tables.source import Missing
 
 USUAL_CODES = [-9, -99, -999, -9999, -99999, 999, 9999, 99999]
 

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
-from mvflow.tables.body import from_rows
-from mvflow.tables.head import HEAD_ROWS, is_words
-from mvflow.tables.layout import find_layout
+from mvflow.tables.formats.body import from_rows
+from mvflow.tables.formats.head import HEAD_ROWS, is_words
+from mvflow.tables.formats.header import find_header
 from mvflow.tables.raw import RawTable, ReadOptions
 
 MOST_EMPTY_CELLS = 2_000_000  # of a sheet that is nearly all empty
@@ -37,8 +37,8 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
             name = _named_sheet(str(options.sheet), book.sheet_names, visible)
         rows = _rows(load(name), options.decimal or ".")
         others = len(book.sheet_names) - 1
-    layout = find_layout(rows[: HEAD_ROWS + (options.header or 0)], options)
-    table = from_rows({line: row for line, row in enumerate(rows, 1) if any(row)}, layout)
+    header = find_header(rows[: HEAD_ROWS + (options.header or 0)], options)
+    table = from_rows({line: row for line, row in enumerate(rows, 1) if any(row)}, header)
     if options.sheet is None and others:
         among = f" of {quoted(visible)}" if len(visible) > 1 else ", the only one that is not hidden"
         table.notes.insert(0, f"Read the sheet '{name}'{among}. Set `sheet` for another.")

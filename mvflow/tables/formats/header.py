@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from mvflow.errors import InputError
 from mvflow.tables.columns import tidy
-from mvflow.tables.head import Head, Row
+from mvflow.tables.formats.head import Head, Row
 from mvflow.tables.raw import ReadOptions, checked_names
 
 HEADER_ROWS = 3  # names, and rows of units or descriptions below them
 
 
 @dataclass(frozen=True)
-class Layout:
+class Header:
     names: list[str]
     start: int  # rows above the first data row
     notes: list[str]
@@ -20,7 +20,7 @@ class Layout:
     units: list[list[str]]  # the rows between the names and the data
 
 
-def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
+def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     """Unless `header` says otherwise, names are words above numbers. Cases in columns have their IDs on top."""
     head, header = Head(rows), options.header
     notes = []
@@ -45,7 +45,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions) -> Layout:
     if skipped := [line for line in range(1, start + 1) if line != header and any(head.rows[line - 1])]:
         notes.append(skipped_note(skipped, head.rows[skipped[0] - 1], "above the data"))
     units = head.rows[header:start] if header else []
-    return Layout(checked_names(names, options.layout), start, notes, bool(header), units)
+    return Header(checked_names(names, options.layout), start, notes, bool(header), units)
 
 
 def _names(header: Row, body: Sequence[Row], width: int) -> list[str]:

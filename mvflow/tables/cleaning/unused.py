@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from mvflow.errors import InputError
-from mvflow.tables.cleaning import Cleaned
-from mvflow.tables.gaps import LARGEST_LOSS
-from mvflow.tables.labels import read_category
+from mvflow.tables.cells.labels import read_category
+from mvflow.tables.cleaning.clean import Cleaned
+from mvflow.tables.cleaning.gaps import LARGEST_LOSS
+from mvflow.tables.cleaning.roles import ITEM, LEVELS, TEXT, TRUTH
 from mvflow.tables.raw import RawTable
-from mvflow.tables.roles import ITEM, LEVELS, TEXT, TRUTH
 
 MOST_LEVELS = 50
 SIGNIFICANCE = 0.01  # for all the columns together

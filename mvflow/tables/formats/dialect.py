@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.errors import InputError
-from mvflow.tables.head import HEAD_ROWS
+from mvflow.tables.formats.head import HEAD_ROWS
 from mvflow.tables.raw import ReadOptions
 
 SAMPLE_BYTES = 32_000_000  # for the encoding

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from mvflow.errors import InputError
-from mvflow.tables.body import EvenRows, from_rows
-from mvflow.tables.dialect import QUOTED, Dialect, find_dialect, open_text
-from mvflow.tables.head import Row
-from mvflow.tables.layout import Layout, find_layout
-from mvflow.tables.numbers import as_floats
+from mvflow.tables.cells.numbers import as_floats
+from mvflow.tables.formats.body import EvenRows, from_rows
+from mvflow.tables.formats.dialect import QUOTED, Dialect, find_dialect, open_text
+from mvflow.tables.formats.head import Row
+from mvflow.tables.formats.header import Header, find_header
 from mvflow.tables.raw import RawTable, ReadOptions
 
 LONG_DECIMAL = re.compile(r"-?[0-9]+[.][0-9]{5}")
@@ -29,12 +29,12 @@ def read_delimited(path: Path, options: ReadOptions, *, whole: bool = True) -> R
     dialect = find_dialect(path, options)
     head = _rows(dialect.unpadded(dialect.head), dialect.separator)
     try:
-        layout = find_layout(head, options)
-        if not whole or len(head) <= layout.start:
-            return from_rows(dict(enumerate(head, 1)), layout, dialect.separator)
-        first_rows = head[layout.start :][:5] if options.decimal != "," else []
+        header = find_header(head, options)
+        if not whole or len(head) <= header.start:
+            return from_rows(dict(enumerate(head, 1)), header, dialect.separator)
+        first_rows = head[header.start :][:5] if options.decimal != "," else []
         long = {place for row in first_rows for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
-        table = _body(path, dialect, layout, long)
+        table = _body(path, dialect, header, long)
     except (InputError, pa.ArrowInvalid):
         _check_quotes(path, dialect)  # an open quote is the cause of whatever follows it
         raise
@@ -46,7 +46,7 @@ def read_delimited(path: Path, options: ReadOptions, *, whole: bool = True) -> R
     return table
 
 
-def _body(path: Path, dialect: Dialect, layout: Layout, long: Container[int]) -> RawTable:
+def _body(path: Path, dialect: Dialect, header: Header, long: Container[int]) -> RawTable:
     """The rows below the header. The columns in `long` become numbers at once, in a third of their text's memory."""
     if dialect.is_padded:
         with open_text(path, dialect.encoding) as file:
@@ -55,8 +55,8 @@ def _body(path: Path, dialect: Dialect, layout: Layout, long: Container[int]) ->
         source = pa.input_stream(path, "gzip" if path.suffix.lower() == ".gz" else None)
         encoding = dialect.encoding
     uneven: Uneven = {}
-    chunks: list[list[pa.Array]] = [[] for _ in layout.names]
-    for batch in _batches(source, dialect.separator, len(chunks), uneven, layout.start, encoding):
+    chunks: list[list[pa.Array]] = [[] for _ in header.names]
+    for batch in _batches(source, dialect.separator, len(chunks), uneven, header.start, encoding):
         for place, cells in enumerate(batch.columns):
             if place in long:
                 with suppress(pa.ArrowInvalid):
@@ -64,10 +64,10 @@ def _body(path: Path, dialect: Dialect, layout: Layout, long: Container[int]) ->
             chunks[place].append(cells)
     columns = [_joined(column) for column in chunks]
     del chunks
-    bare_na = {name for name, cells in zip(layout.names, columns, strict=True) if _has_only_bare_na(cells)}
+    bare_na = {name for name, cells in zip(header.names, columns, strict=True) if _has_only_bare_na(cells)}
     columns = [cells.fill_null("NA") if cells.type == pa.string() and cells.null_count else cells for cells in columns]
-    lines = _even_lines(len(columns[0]), uneven, layout.start)
-    table = from_rows(_split(uneven, dialect.separator), layout, dialect.separator, EvenRows(lines, columns))
+    lines = _even_lines(len(columns[0]), uneven, header.start)
+    table = from_rows(_split(uneven, dialect.separator), header, dialect.separator, EvenRows(lines, columns))
     table.bare_na = bare_na if dialect.head.startswith('"') else set()
     return table
 

@@ -9,10 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from mvflow.errors import InputError
-from mvflow.tables.body import trimmed
+from mvflow.tables.cells.value_labels import declare_kinds
 from mvflow.tables.columns import tidy
+from mvflow.tables.formats.body import trimmed
 from mvflow.tables.raw import Kind, RawTable, ReadOptions, checked_names
-from mvflow.tables.value_labels import declare_kinds
 
 # The display formats of dates and times. pyreadstat converts only the commonest, and leaves the rest as numbers.
 STATA_DATE = "%-?[td].*"

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mvflow.errors import InputError
+from mvflow.tables.cells.numbers import as_floats
 from mvflow.tables.columns import INVISIBLE
-from mvflow.tables.head import Row, is_comment, is_words
-from mvflow.tables.layout import Layout, skipped_note
-from mvflow.tables.numbers import as_floats
+from mvflow.tables.formats.head import Row, is_comment, is_words
+from mvflow.tables.formats.header import Header, skipped_note
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
-from mvflow.tables.summaries import AVERAGE, SPREAD, TOTAL
+from mvflow.tables.spelling import AVERAGE, SPREAD, TOTAL
 
 FOOTER_ROWS = 30
 
@@ -28,11 +28,11 @@ class EvenRows:
 
 
 def from_rows(
-    rows: Mapping[int, Row], layout: Layout, separator: str | None = None, even: EvenRows | None = None
+    rows: Mapping[int, Row], header: Header, separator: str | None = None, even: EvenRows | None = None
 ) -> RawTable:
     """The table in rows of any length, given by line, and in the `even` rows among them."""
-    width = len(layout.names)
-    rows = {line: rows[line] for line in sorted(rows) if line > layout.start}
+    width = len(header.names)
+    rows = {line: rows[line] for line in sorted(rows) if line > header.start}
     fitted = [row if len(row) == width else _fitted(line, row, width, separator) for line, row in rows.items()]
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*fitted, strict=True)]
     lines = np.array(list(rows), int)
@@ -42,7 +42,7 @@ def from_rows(
         lines, columns = even.lines, even.columns
     if not len(lines):
         raise InputError("It has column names but no rows.")
-    table = _cases(columns, lines, layout)
+    table = _cases(columns, lines, header)
     table.separator = separator
     short = [line for line, row in rows.items() if len(row) < width and not (is_words(row) or is_comment(row, width))]
     if short:
@@ -83,18 +83,18 @@ def _merged(
     return lines[order], merged
 
 
-def _cases(columns: list[pa.ChunkedArray], lines: np.ndarray, layout: Layout) -> RawTable:
+def _cases(columns: list[pa.ChunkedArray], lines: np.ndarray, header: Header) -> RawTable:
     count = len(lines)
     filled = np.zeros(count, dtype=np.int32)
     for place, column in enumerate(columns):
         columns[place] = column = trimmed(column)
         filled += np.asarray(pc.binary_length(column)) > 0 if _is_text(column) else np.asarray(column.is_valid())
     keep = filled > 0
-    notes = list(layout.notes)
+    notes = list(header.notes)
     if _is_text(columns[0]) and len(comments := np.flatnonzero(_is_comment(columns[0]) & (filled == 1))):
         keep[comments] = False
         notes.append(skipped_note(lines[comments].tolist(), _cells(columns, comments[0]), "as comments"))
-    if len(repeats := _repeated_names(columns, layout.names)):
+    if len(repeats := _repeated_names(columns, header.names)):
         keep[repeats] = False
         notes.append(skipped_note(lines[repeats].tolist(), _cells(columns, repeats[0]), "as the names again"))
     if footer := _footer(columns, keep, filled):
@@ -102,8 +102,8 @@ def _cases(columns: list[pa.ChunkedArray], lines: np.ndarray, layout: Layout) ->
         notes.append(skipped_note(lines[footer].tolist(), _cells(columns, footer[0]), "below the data"))
     mask = None if keep.all() else pa.array(keep)
     columns.reverse()
-    named = {name: columns.pop() if mask is None else columns.pop().filter(mask) for name in layout.names}
-    return RawTable(named, lines[keep], notes, has_names=layout.has_names, units=layout.units)
+    named = {name: columns.pop() if mask is None else columns.pop().filter(mask) for name in header.names}
+    return RawTable(named, lines[keep], notes, has_names=header.has_names, units=header.units)
 
 
 def trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,6 +1,5 @@
 """Rows of totals, means and the like, which people add below their cases."""
 
-import re
 from collections.abc import Callable, Container, Mapping
 
 import numpy as np
@@ -8,18 +7,8 @@ import pyarrow as pa
 
 from mvflow.errors import InputError
 from mvflow.tables.raw import RawTable
+from mvflow.tables.spelling import MENTIONS_SUMMARY
 
-_TOTAL = "totals?|sums?|summe|gesamt"
-_AVERAGE = "means?|averages?|avg|mittelwert|moyenne|median"
-_OF_ALL, _ENDING = "((grand|overall|column) )?", r"( ?\(n ?= ?[0-9]+\))?:?"
-TOTAL = re.compile(f"(?i){_OF_ALL}({_TOTAL}){_ENDING}")
-AVERAGE = re.compile(f"(?i){_OF_ALL}({_AVERAGE}){_ENDING}")
-# Alone, these can be names.
-SPREAD = re.compile(
-    "(?i)(sd|(standard|std?[.]?) ?(dev(iation)?|err(or)?)[.]?|std|sem?|var(iance)?|%? ?(cv|rsd) ?[(%)]*"
-    "|min(imum)?|max(imum)?|range|iqr|q[13]|[0-9]{1,2}%|n|count):?"
-)
-MENTIONS_SUMMARY = re.compile(rf"(?i)\b({_TOTAL}|{_AVERAGE})\b")
 LAST_ROWS = 12
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
+from mvflow.tables.formats.typed import Column, from_typed
 from mvflow.tables.raw import RawTable, ReadOptions
-from mvflow.tables.typed import Column, from_typed
 
 Attributes = Mapping[str, Any]
 

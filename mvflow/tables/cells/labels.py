@@ -13,9 +13,10 @@ from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.stats.core.labels import sorted_labels
 from mvflow.stats.core.limits import MAX_GROUPS
+from mvflow.tables.cells.missing import codes_in
 from mvflow.tables.columns import tidy
-from mvflow.tables.missing import Missing, codes_in
 from mvflow.tables.raw import RawTable
+from mvflow.tables.source import Missing
 from mvflow.tables.spelling import GAPS
 
 MAX_LEVELS = 1_000

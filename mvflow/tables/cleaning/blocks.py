@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mvflow.tables.cleaning.roles import NAMED_ID, SUBJECTS, UNNAMED_ID, Role
 from mvflow.tables.raw import RawTable
-from mvflow.tables.roles import NAMED_ID, SUBJECTS, UNNAMED_ID, Role
 from mvflow.tables.spelling import GAPS
 
 # What follows the stem in P01_r1, P01rep2, P01-3 and P01b.

@@ -11,18 +11,18 @@ import pyarrow as pa
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.stats.core.scatter import is_constant
-from mvflow.tables.assignment import Assignment, assign_roles
-from mvflow.tables.blocks import Repeats, find_repeats
+from mvflow.tables.cells.labels import read_groups, read_labels, row_index
+from mvflow.tables.cells.missing import check_for_codes, resolve_missing
+from mvflow.tables.cells.numbers import NumberReader
+from mvflow.tables.cleaning.assignment import Assignment, assign_roles
+from mvflow.tables.cleaning.blocks import Repeats, find_repeats
+from mvflow.tables.cleaning.gaps import Gaps
+from mvflow.tables.cleaning.roles import EMPTY, Role, choose_id
+from mvflow.tables.cleaning.summaries import check_for_summaries
 from mvflow.tables.columns import find_columns, lookalikes
-from mvflow.tables.gaps import Gaps
-from mvflow.tables.labels import read_groups, read_labels, row_index
-from mvflow.tables.missing import check_for_codes, resolve_missing
-from mvflow.tables.numbers import NumberReader
 from mvflow.tables.raw import RawTable
-from mvflow.tables.roles import EMPTY, Role, choose_id
 from mvflow.tables.source import Source
 from mvflow.tables.store import CleanTable
-from mvflow.tables.summaries import check_for_summaries
 from mvflow.tables.transforms import apply_transforms, outside_domain
 from mvflow.tables.transpose import check_for_label_row
 

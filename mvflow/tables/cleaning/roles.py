@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mvflow.tables.numbers import SAMPLE_ROWS, NumberReader, Numbers
+from mvflow.tables.cells.numbers import SAMPLE_ROWS, NumberReader, Numbers
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
 from mvflow.tables.spelling import GAPS, NUMBER_LIKE
 

@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.stats.core.data import LARGEST_VALUE
-from mvflow.tables.missing import Missing, codes_in
+from mvflow.tables.cells.missing import codes_in
+from mvflow.tables.cells.value_labels import check_labelled_codes
 from mvflow.tables.raw import RawTable
+from mvflow.tables.source import Missing
 from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT, number_pattern
-from mvflow.tables.value_labels import check_labelled_codes
 
 SAMPLE_ROWS = 2_000
 CODED_VALUE = "(?i)[-+]?([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?|inf)"

@@ -1,0 +1,1 @@
+"""From the table in the file to the rows and columns that are analysed."""
