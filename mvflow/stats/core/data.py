@@ -172,6 +172,11 @@ def _categorical(frame: pd.DataFrame) -> list[Hashable]:
 
 def _checked(frame: pd.DataFrame, categories: Collection[Hashable], gaps: bool) -> Table:
     names = frame.columns
+    if names.nlevels > 1:
+        raise InputError(
+            "The columns have names of several levels. Give each one name, as "
+            "`x.set_axis(['_'.join(map(str, name)) for name in x.columns], axis=1)` does."
+        )
     if not names.is_unique:
         raise InputError(f"More than one column is named {quoted(names[names.duplicated()])}. Rename them.")
     levels = {}

@@ -185,7 +185,7 @@ def encode_labels(labels: Any, table: Table, what: str) -> tuple[np.ndarray, lis
     if np.ndim(labels) != 1:
         raise InputError(f"{what} must be one label for each row of x.")
     codes, found = pd.factorize(labels.array if isinstance(labels, pd.Series | pd.Index) else _array(labels))
-    if codes.min() < 0:
+    if codes.min(initial=0) < 0:
         raise InputError(f"Row {table.index[codes.argmin()]} has no label in {what}. Label it, or leave it out.")
     return codes, found.tolist()
 

@@ -151,7 +151,10 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
     check_effort(plan, sample)
     search, names = Search(plan, sample), sample.table.names
     task = f"{plan.direction} selection for {plan.rule.title}"
-    visits = list(tracked(search.visits(), task, plan.most_visits(sample)))
+    visits, log_wilks = [], []
+    for visit in tracked(search.visits(), task, plan.most_visits(sample)):
+        visits.append(visit)
+        log_wilks.append(search.scorer(visit.subset).log_wilks(visit.subset))  # now, while its gaps are filled
     if not visits:
         raise UnavailableError(
             f"No variable that can be fitted separates the groups at the {SIGNIFICANCE} level. "
@@ -161,7 +164,7 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
     return Selection(
         plan.direction,
         "wilks" if plan.wilks else plan.scheme.name,
-        _path_table(search, visits, chosen),
+        _path_table(search, visits, log_wilks, chosen),
         names[chosen.subset].tolist(),
         names[list(search.ineligible)].tolist(),
         search.why_ineligible(),
@@ -185,7 +188,7 @@ def _why_ended(search: Search, visits: list[Visit]) -> str | None:
     return " ".join([*sentences, "Set `whole_path` to choose from the whole path."]) if sentences else None
 
 
-def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFrame:
+def _path_table(search: Search, visits: list[Visit], log_wilks: list[float], chosen: Visit) -> pd.DataFrame:
     names = search.sample.table.names.tolist()
     errors = np.array([visit.errors for visit in visits])
     table = {
@@ -197,7 +200,7 @@ def _path_table(search: Search, visits: list[Visit], chosen: Visit) -> pd.DataFr
         "weighted_rate": errors @ (search.sample.priors / search.tested),
         "criterion": search.criterion(errors),
         "std_error": [search.std_error(row) for row in errors],
-        "wilks_lambda": np.exp([search.scorer(visit.subset).log_wilks(visit.subset) for visit in visits]),
+        "wilks_lambda": np.exp(log_wilks),
         "chosen": [visit is chosen for visit in visits],
     }
     if search.plan.wilks:

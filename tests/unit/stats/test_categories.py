@@ -161,3 +161,9 @@ def test_a_saved_model_keeps_its_levels_and_fills_gaps(tmp_path):
     new = x[:20].mask(np.eye(20, 4, dtype=bool))
     found = mvflow.load_model(tmp_path / "model.json").classify(new)
     assert_allclose(found["posterior_1"], model.rule.posterior(new)[1])
+
+
+def test_column_names_of_several_levels_are_refused():
+    x, groups = grouped(1, p=2)
+    with pytest.raises(mvflow.InputError, match="names of several levels"):
+        mvflow.discriminant(pd.concat({"mean": x}, axis=1), groups)
