@@ -12,6 +12,7 @@ from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import RECORD, read_record
 from mvflow.terminal.notes import note_lines
 
+IN_THE_FINDINGS = ("Incomplete rows", "Unused categories", "Inferred block")  # the subjects of notes
 MOST_WITH_HEADLINES = 5  # analyses
 ABOUT_THE_TABLE = ("clean", "robust")  # the other stages' advice is left to the report
 
@@ -45,8 +46,8 @@ def _report_lines(folder: Path, brief: bool) -> list[str]:
     summary = json.loads((folder / "summary.json").read_bytes())
     notes = [note for note in summary["notes"] if note["kind"] == "unavailable" or note["stage"] in ABOUT_THE_TABLE]
     found = headlines(summary)
-    if not brief:  # the headlines say this already
-        notes = [note for note in notes if note["subject"] not in ("Incomplete rows", "Unused categories")]
+    if not brief:
+        notes = [note for note in notes if note["subject"] not in IN_THE_FINDINGS]
     return [*(found[:1] if brief else found), *note_lines(notes), f"Report: {shown(folder / 'report.html')}"]
 
 
