@@ -5,8 +5,6 @@ import gc
 import re
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,22 +32,8 @@ def measure(call: Callable[[], Any], enough: float = ENOUGH_SECONDS, pause: floa
     return Measured(min(times), peak - before, result)
 
 
-def job_peaks(call: Callable[[], Any]) -> tuple[float, dict[str, float]]:
-    """The seconds of a run, and each job's peak memory. Snakemake's own samples are too sparse to catch it."""
-    peaks, start = {}, time.perf_counter()
-    with ThreadPoolExecutor(1) as pool:
-        run = pool.submit(call)
-        while not wait([run], timeout=0.05).done:
-            for output in Path("/proc").glob("[0-9]*/fd/1"):
-                with suppress(OSError, IndexError):  # the process has ended
-                    if (log := output.readlink()).suffix == ".log":
-                        peaks[log.stem] = _megabytes("VmHWM", output.parts[2])
-        run.result()
-    return time.perf_counter() - start, peaks
-
-
-def _megabytes(field: str, process: str = "self") -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]) / 1024
+def _megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def header(*titles: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, contextmanager
@@ -15,7 +16,7 @@ import pyarrow
 from pyarrow import csv
 
 import mvflow
-from benchmarks.measure import duration, header, job_peaks, line, measure
+from benchmarks.measure import duration, header, line, measure
 from benchmarks.shapes import SHAPES
 from benchmarks.tables import grouped
 from mvflow.stats.core.sample import as_sample
@@ -91,23 +92,28 @@ def satellite() -> bool:
 
 
 def large() -> bool:
-    totals, peaks, seconds = {}, {}, {}
+    totals, jobs = {}, {}
     for rows in (200, 100_000, 1_000_000):
         with scratch(*grouped(rows, 20, 4)):
-            totals[rows], peaks[rows] = job_peaks(lambda: mvflow_run("table.csv", "out", "--group", "group"))
-            files = sorted(Path("out").rglob("*.benchmark.tsv"), key=lambda path: path.stat().st_mtime)
-            seconds[rows] = {path.name.split(".")[0]: pd.read_csv(path, sep="\t")["s"][0] for path in files}
+            totals[rows] = measure(lambda: mvflow_run("table.csv", "out", "--group", "group"), enough=0).seconds
+            logs = sorted(Path("out").rglob("table/*.log"), key=lambda log: log.stat().st_mtime)
+            jobs[rows] = {log.stem: _seconds_and_peak(log) for log in logs}
     header("job", *(f"{rows:,} × 20" for rows in totals), "peak ÷ the 160 MB matrix (goal 5×)")
-    for stage in seconds[1_000_000]:
-        memory = [peaks[rows].get(stage, 0) for rows in totals]  # a job can end between two looks
-        cells = [f"{duration(seconds[rows][stage])}, {peak:.0f} MB" for rows, peak in zip(totals, memory, strict=True)]
-        matrices = max(memory[-1] - memory[0], 0) * 2**20 / 160e6
+    for stage in jobs[1_000_000]:
+        costs = [jobs[rows][stage] for rows in totals]
+        matrices = max(costs[-1][1] - costs[0][1], 0) * 2**20 / 160e6
+        cells = [f"{duration(seconds)}, {peak:.0f} MB" for seconds, peak in costs]
         line(stage, *cells, f"{matrices:.1f}× MISSED" if matrices > 5 else f"{matrices:.1f}×")
     line("whole run", *map(duration, totals.values()), "")
     print()
     _header("run")
     line("1,000,000 × 20, 4 groups", *_against_goal(totals[1_000_000], 100))
     return True
+
+
+def _seconds_and_peak(log: Path) -> tuple[float, float]:
+    seconds, peak = re.findall(r"finished in (\S+) s, with a peak of (\d+) MB", log.read_text())[-1]
+    return float(seconds), float(peak)
 
 
 @cache
