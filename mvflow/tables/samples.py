@@ -3,15 +3,17 @@
 from collections import Counter
 from contextlib import suppress
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.tables.raw import RawTable
+from mvflow.tables.raw import OTHER_LAYOUT, RawTable
 
 
 def join_samples(table: RawTable, sheet: RawTable, id_setting: str | None, name_spare: bool = True) -> str:
     """Add the sheet's columns to the table, and return the table's ID column. A note can name its spare rows."""
+    _check_layout(table, sheet)
     ours, theirs = _id_columns(table, sheet, id_setting)
     ids, listed = table.text(ours).to_pylist(), sheet.text(theirs).to_pylist()
     for where, given in ("table", ids), ("samples sheet", listed):
@@ -24,7 +26,10 @@ def join_samples(table: RawTable, sheet: RawTable, id_setting: str | None, name_
     only_there = f"The samples sheet has {quoted(spare)}, which the table lacks."
     if absent := [name for name in ids if name not in rows]:
         lacks = f"The samples sheet has no row for {quoted(absent)}."
-        remedy = "Correct the IDs, or add the rows. A case whose group is left empty is classified, not trained on."
+        remedy = (
+            "Correct the IDs, add the rows, or delete from the table what is no case. A case whose group is left "
+            "empty is classified, not trained on."
+        )
         raise InputError(" ".join([lacks, only_there, remedy] if spare else [lacks, remedy]))
 
     order = [rows[name] for name in ids]
@@ -41,6 +46,14 @@ def join_samples(table: RawTable, sheet: RawTable, id_setting: str | None, name_
     if spare and name_spare:
         table.notes.append(only_there)
     return ours
+
+
+def _check_layout(table: RawTable, sheet: RawTable) -> None:
+    """Refuse a table that is read the wrong way round. Numbers can name both cases and variables by chance."""
+    names = pa.array([name for name in table.columns if not name.isdecimal()], pa.string())
+    for column in sheet.columns:
+        if pc.sum(pc.is_in(names, sheet.text(column)), min_count=0).as_py() > max(len(sheet) / 2, 1):
+            raise InputError(f"The samples sheet's '{column}' lists the variables. {OTHER_LAYOUT[table.layout]}")
 
 
 def _id_columns(table: RawTable, sheet: RawTable, id_setting: str | None) -> tuple[str, str]:

@@ -40,9 +40,10 @@ def transposed(table: RawTable) -> RawTable:
 
 
 def check_for_label_row(table: RawTable) -> None:
-    """Refuse a table whose first row below the names gives each column's group, as one with cases in columns has."""
-    first_row = [table.codes(name)[0].as_py() for name in list(table.columns)[:200]]
-    for title, *cells in [*table.units, first_row]:
+    """Refuse a table whose first or last row gives each column's group, as one with cases in columns has."""
+    columns = [table.codes(name) for name in list(table.columns)[:200]]
+    first_and_last = ([cells[row].as_py() for cells in columns] for row in (0, -1))
+    for title, *cells in [*table.units, *first_and_last]:
         if LABEL_ROW.fullmatch(title) and 1 < len(set(cells)) <= len(cells) / 2:
             raise InputError(
                 f"The row '{title}' looks like the groups of the columns. {OTHER_LAYOUT['rows']} "

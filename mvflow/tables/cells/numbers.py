@@ -105,9 +105,11 @@ class NumberReader:
             )
         others = f" Nor are {len(numbers.strays) - 1:,} more." if len(numbers.strays) > 1 else ""
         with_mark = f" with the decimal mark '{self.decimal}'" if self.decimal else ""
+        could_be_levels = pc.count_distinct(cells).as_py() <= min(50, len(cells) / 2)
+        as_category = " If its values are labels, list it in `categories`." if could_be_levels else ""
         raise InputError(
             f"Column '{name}' has '{value}' in {self.table.where(row)}, which is not a usable number{with_mark}."
-            f"{others} Correct it, list it under `missing` if it marks a gap, or `exclude` the column."
+            f"{others} Correct it, list it under `missing` if it marks a gap, or `exclude` the column.{as_category}"
         )
 
     def truth(self, name: str, numbers: Numbers) -> np.ndarray | None:

@@ -12,8 +12,8 @@ from mvflow.tables.cleaning.roles import NAMED_ID, SUBJECTS, UNNAMED_ID, Role
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import GAPS
 
-# What follows the stem in P01_r1, P01rep2, P01-3 and P01b.
-REPLICATE = r"(?i)^(.*?[^-_. ])[-_. ]+(?:(?:r|rep|replicate|run|t|tech)[-_. ]?)?(?:[0-9]{1,2}|[a-f])$"
+# What follows the stem in P01_r1, P01_day2, P01-3, P01 (2), P01rep2 and P01b.
+REPLICATE = r"(?i)^(.*?[^-_. ])[-_. ]+(?:(?:[a-z]+|(?:r|rep|replicate|run)[-_. ])?[0-9]{1,2}|[a-f]|\([0-9]\))$"
 JOINED_REPLICATE = r"(?i)^(.*[0-9])(?:(?:r|rep)[0-9]{1,2}|[a-f])$"
 FEWEST_CASES = 4  # fewer are more likely sites or batches, and leave too few folds
 FEWEST_STEMS = 3  # in a typical group; fewer are more likely the names of conditions, as in ctl_m_1

@@ -9,15 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from mvflow.errors import InputError
-from mvflow.phrases import quoted
-from mvflow.stats.core.scatter import is_constant
 from mvflow.tables.cells.labels import read_groups, read_labels, row_index
 from mvflow.tables.cells.missing import check_for_codes, resolve_missing
 from mvflow.tables.cells.numbers import NumberReader
-from mvflow.tables.cleaning.assignment import Assignment, assign_roles
+from mvflow.tables.cleaning.assignment import assign_roles
 from mvflow.tables.cleaning.blocks import Repeats, find_repeats
+from mvflow.tables.cleaning.constants import gaps_by_column, without_constants
 from mvflow.tables.cleaning.gaps import Gaps
-from mvflow.tables.cleaning.roles import EMPTY, Role, choose_id
+from mvflow.tables.cleaning.roles import Role, choose_id
 from mvflow.tables.cleaning.summaries import check_for_summaries
 from mvflow.tables.columns import find_columns, lookalikes
 from mvflow.tables.raw import RawTable
@@ -71,12 +70,12 @@ def clean(raw: RawTable, settings: Mapping[str, Any]) -> Cleaned:
     unlabelled = np.zeros(len(index), bool) if groups is None else groups.codes < 0
     no_block = {named["block"]: (labels["block"].codes < 0) & ~unlabelled} if "block" in named else {}
     impute = settings.get("gaps") == "impute" and groups is not None
-    gaps = _without_constants(used, no_block, unlabelled, impute, can_impute=groups is not None)
+    gaps = without_constants(used, no_block, unlabelled, impute, can_impute=groups is not None)
     transforms = {name: transform for name, transform in transforms.items() if name in used.values}
     for name, transform in transforms.items():  # a row that is dropped must not stop the run
         column = used.values[name]
         used.values[name] = np.where(gaps.incomplete & outside_domain(column, transform), np.nan, column)
-    gap_counts = {name: int(np.count_nonzero(column)) for name, column in _gaps_by_column(used).items()}
+    gap_counts = {name: int(np.count_nonzero(column)) for name, column in gaps_by_column(used).items()}
 
     if repeats and repeats.can_block and settings.get("infer_block", True):
         labels["block"], named["block"] = repeats.cases, repeats.column
@@ -115,66 +114,6 @@ def _named_transforms(transforms: Mapping[str, str], roles: Mapping[str, Role]) 
     return named
 
 
-def _gaps_by_column(used: Assignment) -> dict[str, np.ndarray]:
-    gaps = {name: np.isnan(column) for name, column in used.values.items()}
-    return gaps | {name: column.codes < 0 for name, column in used.categories.items()}
-
-
-def _without_constants(
-    used: Assignment, no_block: dict[str, np.ndarray], unlabelled: np.ndarray, impute: bool, can_impute: bool
-) -> Gaps:
-    """Take the constant columns out of `used`, and give the gaps that cost a row.
-
-    A gap in a column that is not used must not cost a row. So columns that are constant as read go first, and
-    a column that is constant on the complete rows gives back the rows that only it lacked.
-    """
-
-    def names() -> list[str]:
-        return [*used.values, *used.categories]
-
-    def find_gaps() -> Gaps:
-        costly = {} if impute else _gaps_by_column(used)
-        return Gaps.of(costly | no_block, len(unlabelled), list(costly), can_impute)
-
-    if np.count_nonzero(~unlabelled) < 2:
-        raise InputError("The table has only one row to analyse. Check the file, and the `header` setting.")
-    _set_aside(used, names(), ~unlabelled, "the same value in every row")
-    gaps = find_gaps()
-    gaps.check()
-    while gaps.incomplete.any():
-        rows, reason = ~gaps.incomplete & ~unlabelled, "the same value in every complete row"
-        if np.count_nonzero(rows) < 2:
-            raise InputError(f"Fewer than two rows are complete and have a group. {gaps.advice()}")
-        # Columns with gaps go first: the rows that they give back can make the others vary.
-        if not _set_aside(used, [name for name in names() if name in gaps.columns], rows, reason):
-            _set_aside(used, names(), rows, reason)
-            gaps = find_gaps()
-            break
-        gaps = find_gaps()
-    if not names():
-        raise InputError(_nothing_to_analyse(used.roles))
-    return gaps
-
-
-def _set_aside(used: Assignment, among: list[str], rows: np.ndarray, reason: str) -> bool:
-    """Take out the columns that do not vary on these rows, and say whether there were any."""
-    found = False
-    for name in among:
-        if name in used.categories:
-            codes = used.categories[name].codes
-            column = np.where(codes < 0, np.nan, codes)
-        else:
-            column = used.values[name]
-        column = column if rows.all() else column[rows]
-        low, high = np.fmin.reduce(column, initial=np.inf), np.fmax.reduce(column, initial=-np.inf)
-        if low > high or is_constant(low, high):
-            used.roles[name] = EMPTY if low > high else Role("constant", reason)
-            used.values.pop(name, None)
-            used.categories.pop(name, None)
-            found = True
-    return found
-
-
 def _frame(
     values: dict[str, np.ndarray], categories: Mapping[str, pd.Categorical], rows: np.ndarray, index: pd.Index
 ) -> pd.DataFrame:
@@ -187,11 +126,3 @@ def _frame(
     for name, column in categories.items():
         frame[name] = column[rows]
     return frame
-
-
-def _nothing_to_analyse(roles: Mapping[str, Role]) -> str:
-    columns = quoted([f"{name}: {role.reason}" for name, role in roles.items()])
-    return (
-        f"No column is a numeric variable that varies. The columns are {columns}. If they were split or "
-        "named wrongly, set `separator` or `header`. To classify by columns of text, list them in `categories`."
-    )

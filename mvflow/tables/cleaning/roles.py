@@ -16,6 +16,8 @@ from mvflow.tables.spelling import GAPS, NUMBER_LIKE
 ROW_LABEL_NAMES = {ROW_LABELS, "unnamed: 0", "...1", "row.names", "rownames", "rowname"}
 # These match a name's words in lower case, so that Sample_ID is an ID and lipid is not.
 ID_NAME = re.compile("(.* )?(id|ids|uuid|identifier)( .*)?|(u?subj|subject|sample|patient|case|user|row)id|index")
+DIAMETER_NAME = re.compile("(.* )?id (mm|cm|[uμ]m|inch|inches)")
+FEATURE_NAME = re.compile("id ?[0-9]+")  # the gene ID2, or the feature ID_0153, in a list of variables
 CASES = "sample|specimen|patient|participant|respondent|animal"
 COUNTER_NAME = re.compile(
     "(?!.*per )(.* )?(row|subject|subj)( (no|nr|num|number|code|index|label|name))?"
@@ -23,6 +25,7 @@ COUNTER_NAME = re.compile(
 )
 # A first column of distinct whole numbers with such a name is a row count, though sorted or filtered since.
 FIRST_COUNTER_NAMES = {"#", "Obs", "obs", "No", "No.", "no", "Nr", "Nr.", "nr", "Case", "case", "Record", "record"}
+BAND = "^[0-9]+([+a-c]| ?[-–] ?[0-9]+| or more)( .*)?$"  # 3+, 4a, 1-2 beds; but <5 is a measurement
 MANY_ROWS = 20  # fewer whole numbers can look like a count by chance
 DATE_NAME = re.compile("(.* )?(date|datum|timestamp)|date (of .*|time)")
 DATE = "[0-9][-/.]([0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2}|[0-9]{2}[A-Za-z]{3}[0-9]{2}|^[0-9]{1,2}:[0-9]{2}"
@@ -52,14 +55,8 @@ DATES = Role("date", "dates or times")
 TRUTH = Role("text", "yes or no")
 EMPTY = Role("empty", "no values")
 DECLARED: dict[str | None, Role] = {"category": LEVELS, "rating": LEVELS, "item": ITEM, "date": DATES}
-OVERRIDABLE = (
-    NAMED_ID,
-    UNNAMED_ID,
-    COUNTER,
-    SUBJECTS,
-    PADDED,
-    TRUTH,
-)  # these can be read as numbers, if listed in `variables`
+# These can be read as numbers, if listed in `variables`.
+OVERRIDABLE = NAMED_ID, UNNAMED_ID, COUNTER, SUBJECTS, PADDED, TRUTH
 
 
 def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
@@ -70,9 +67,8 @@ def infer_role(reader: NumberReader, name: str) -> tuple[Role, Numbers]:
     table, kind = reader.table, reader.table.kinds.get(name)
     if kind in DECLARED and name not in ROW_LABEL_NAMES and not ID_NAME.fullmatch(_words(name)):
         return DECLARED[kind], numbers
-    role = (
-        _role_by_name(name, numbers) or _text_role(table.columns[name], numbers) or _number_role(table, name, numbers)
-    )
+    role = _role_by_name(table, name, numbers) or _text_role(reader, name, numbers)
+    role = role or _number_role(table, name, numbers)
     return TEXT_NUMBERS if kind == "text" and role.role == "variable" else role, numbers
 
 
@@ -82,7 +78,7 @@ def holds_levels(reader: NumberReader, name: str, numbers: Numbers) -> bool:
     if name in table.value_labels:
         is_text = table.kinds.get(name) in ("category", "text")
     else:
-        role = _text_role(table.columns[name], numbers)
+        role = _text_role(reader, name, numbers)
         is_text = role == TEXT or (table.kinds.get(name) == "category" and len(numbers.strays) > 0)
     return is_text and reader.truth(name, numbers) is None
 
@@ -131,21 +127,29 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def _role_by_name(name: str, numbers: Numbers) -> Role | None:
+def _role_by_name(table: RawTable, name: str, numbers: Numbers) -> Role | None:
     words = _words(name)
     if name.casefold() in ROW_LABEL_NAMES:
         return ROW_NAMES
     if name.startswith(UNNAMED):
         return Role("excluded", "no name", "is not used. If it is a variable, give it a name." if numbers.count else "")
-    if words == "id" or (ID_NAME.fullmatch(words) and np.mean(numbers.values % 1 > 0) < 0.25):
-        return NAMED_ID  # but ID_mm, with fractions, is an inner diameter
+    if DIAMETER_NAME.fullmatch(words) or (table.layout == "columns" and FEATURE_NAME.fullmatch(words)):
+        return None
+    if ID_NAME.fullmatch(words):
+        has_fractions = np.mean(numbers.values % 1 > 0) >= 0.25
+        is_numbering = words == "id" and not np.any(np.diff(numbers.values) < 0)  # 1.1, 1.2, 2.1
+        if has_fractions and not is_numbering:
+            doubt = "is used as a variable, since it has fractions. If it is an ID, set `id`."
+            return Role("variable", "numbers", doubt)
+        return NAMED_ID
     if COUNTER_NAME.fullmatch(words) and _could_number_cases(numbers):
         return NAMED_ID
     return DATES if DATE_NAME.fullmatch(words) else None
 
 
-def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
+def _text_role(reader: NumberReader, name: str, numbers: Numbers) -> Role | None:
     """None for a column of numbers, also if some are faulty: those must stop the run, not lose the column."""
+    cells = reader.table.columns[name]
     if not len(numbers.strays) or cells.type != pa.string():
         return None
     strays = cells.take(numbers.strays[:: len(numbers.strays) // SAMPLE_ROWS + 1])
@@ -158,7 +162,9 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
         return DATES
     if share("(?i)^(true|false|yes|no|y|n)$") == 1:
         return TRUTH
-    if _are_bands(cells, strays, numeric):
+    if reader.decimal and numeric + share("^[-+]?[0-9]*[.,][0-9]+$") > 0.9:  # in spite of the setting
+        return None
+    if _are_bands(cells, strays, numbers):
         return TEXT
     number_like = numeric + share(f"^{NUMBER_LIKE}$")
     is_codes = number_like < 0.9 and pc.count_distinct(strays).as_py() > 10  # such as ticket numbers
@@ -170,13 +176,15 @@ def _text_role(cells: pa.ChunkedArray, numbers: Numbers) -> Role | None:
     return TEXT
 
 
-def _are_bands(cells: pa.ChunkedArray, strays: pa.ChunkedArray, numeric: float) -> bool:
-    """Whether a column is a few repeated labels, of which the minority read as numbers: 1-2 beds, 3 beds, 4+ beds."""
-    words = pc.count_distinct(strays).as_py()
-    if numeric >= 0.75 or words > 10:
-        return False
+def _are_bands(cells: pa.ChunkedArray, strays: pa.ChunkedArray, numbers: Numbers) -> bool:
+    """Whether a column is a few repeated labels, of which some read as numbers: 0, 1, 2, 3+ or 1-2 beds, 3 beds."""
     levels = len(set(cells.unique()[:100].to_pylist()) - GAPS)
-    return levels <= min(10, len(cells) / 4) and 2 * words > levels
+    if levels > min(10, len(cells) / 4):
+        return False
+    words = pc.count_distinct(strays).as_py()
+    are_mostly_words = 2 * words > levels and 3 * len(numbers.strays) > numbers.count
+    are_ranges = len(strays) > words and pc.all(pc.match_substring_regex(strays, BAND)).as_py()
+    return are_mostly_words or (are_ranges and _is_whole(numbers.values))
 
 
 def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
@@ -198,8 +206,6 @@ def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
         if is_count and len(values) > MANY_ROWS:
             doubt = "is used as a variable, but its whole numbers look like a row count. If it is an ID, set `id`."
             return Role("variable", "numbers", doubt)
-    if ID_NAME.fullmatch(_words(name)):
-        return Role("variable", "numbers", "is used as a variable, since it has fractions. If it is an ID, set `id`.")
     return Role("variable", f"numbers in {numbers.unit}" if numbers.unit else "numbers")
 
 

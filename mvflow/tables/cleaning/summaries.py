@@ -10,6 +10,7 @@ from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import MENTIONS_SUMMARY
 
 LAST_ROWS = 12
+LONGEST_LABEL = 60  # longer text is a remark on a case
 
 
 def check_for_summaries(raw: RawTable, values: Mapping[str, np.ndarray]) -> None:
@@ -31,9 +32,8 @@ def check_for_summaries(raw: RawTable, values: Mapping[str, np.ndarray]) -> None
 
 def _is_called_a_summary(raw: RawTable, row: int, variables: Container[str]) -> bool:
     texts = (cells for name, cells in raw.columns.items() if name not in variables and cells.type == pa.string())
-    return any(
-        MENTIONS_SUMMARY.search(cells[row].as_py()) and cells.index(cells[row]).as_py() == row for cells in texts
-    )
+    labels = (cells[row].as_py() for cells in texts if cells.index(cells[row]).as_py() == row)
+    return any(len(label) <= LONGEST_LABEL and MENTIONS_SUMMARY.search(label) for label in labels)
 
 
 def _is_exact_sum(column: np.ndarray, row: int) -> bool:

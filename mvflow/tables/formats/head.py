@@ -100,11 +100,16 @@ class Head:
         )
 
     def _numbers_the_columns(self, i: int) -> bool:
-        """Whether a row only counts the columns, above the row of their names."""
-        cells = [cell for cell in self.rows[i] if cell]
-        if i + 1 not in self.full or not self._has_names(i + 1) or not all(map(str.isdecimal, cells)):
+        """Whether a row only counts the columns, as 1, 2, 3 or (1), (2), (4), next to a row of names."""
+        cells = [cell.strip("()") for cell in self.rows[i] if cell]
+        if len(cells) < 2 or not all(map(str.isdecimal, cells)):
             return False
-        return {int(later) - int(earlier) for earlier, later in pairwise(cells)} == {1}
+        steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
+        following = next((later for later in self.full if later > i), None)
+        if following is not None and self._has_names(following):
+            return min(steps) > 0
+        over_labels = self.columns.keys() > self.numeric  # among numbers alone, 1, 2, 3 could be a case
+        return i > self.full[0] and over_labels and len(cells) == self.width > 2 and cells[0] == "1" and steps == {1}
 
     def _fitness(self, i: int, end: int) -> tuple[int, ...]:
         """Names fit the columns, are no case's labels, leave no numbers unnamed, differ, and adjoin the data."""
@@ -118,9 +123,11 @@ class Head:
         )
 
     def is_units(self, i: int) -> bool:
-        """Whether a row below the names has no number and none of the labels of the rows that follow."""
+        """Whether a row below the names numbers the columns, or has no number and no label of a later row."""
         if i >= len(self.rows) - 1 or self._has_label(i):
             return False
+        if self._numbers_the_columns(i):
+            return True
         cells = [cell for cell in self._over_numbers(i).values() if cell not in GAPS]
         has_id = any(map(_is_code, self.rows[i][:1])) and 0 not in self.numeric
         is_case = has_id or (all(map(_is_stand_in, cells)) and set(self.rows[i]) - {""} != {"-"})

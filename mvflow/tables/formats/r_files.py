@@ -32,7 +32,13 @@ def read_r(path: Path, options: ReadOptions) -> RawTable:
     is_workspace = path.suffix.lower() != ".rds"
     read: Callable[..., Any] = rdata.read_rda if is_workspace else rdata.read_rds
     with warnings.catch_warnings(action="ignore"):  # about classes that add nothing, such as a tibble's
-        content = read(path, constructor_dict=CONSTRUCTORS, default_encoding=options.encoding or "utf-8")
+        try:
+            content = read(path, constructor_dict=CONSTRUCTORS, default_encoding=options.encoding or "utf-8")
+        except (AssertionError, NotImplementedError) as error:
+            raise InputError(
+                "It is damaged, or holds an object that only R reads, such as a function or raw bytes. "
+                "Save the table alone with saveRDS(), or as CSV."
+            ) from error
     if is_workspace:
         content = _chosen(content, options.sheet)
     if not _is_table(content):
@@ -96,7 +102,8 @@ def _floats(values: np.ndarray) -> np.ndarray:
 
 def _factor(codes: np.ndarray, attributes: Attributes) -> Column:
     levels = np.array([None, *attributes["levels"]], dtype=object)
-    return Column(levels[np.nan_to_num(_floats(codes)).astype(int)], "category")
+    labels = levels[np.nan_to_num(_floats(codes)).astype(int)]
+    return Column(pd.Categorical(labels, pd.Series(levels).dropna().unique(), "ordered" in attributes["class"]))
 
 
 def _times(unit: Any, values: np.ndarray, attributes: Attributes) -> Column:

@@ -1,12 +1,16 @@
 """The files of other programs. Each column's declared type, format, value labels and missing codes decide."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mvflow.errors import InputError
 from mvflow.tables.cells.value_labels import declare_kinds
@@ -82,8 +86,14 @@ def read_statistical(path: Path, options: ReadOptions) -> RawTable:
 def read_arff(path: Path, options: ReadOptions) -> RawTable:
     from scipy.io.arff import loadarff
 
-    with path.open(encoding=options.encoding or "utf-8-sig") as file:
-        rows, about = loadarff(file)
+    text = StringIO(path.read_text(options.encoding or "utf-8-sig"))
+    try:
+        rows, about = loadarff(text)
+    except (NotImplementedError, ValueError) as error:
+        raise InputError(
+            f"SciPy's reader of ARFF stopped: {error}. It takes no string attributes, sparse rows or accents, and "
+            "quotes only if the first row has some. Save the table as CSV."
+        ) from None
     columns = []
     for name, declared in zip(about.names(), about.types(), strict=True):
         if declared == "nominal":
@@ -97,8 +107,9 @@ def read_arff(path: Path, options: ReadOptions) -> RawTable:
 def from_typed(columns: Sequence[tuple[str, Column]]) -> RawTable:
     names = checked_names([tidy(name) for name, _ in columns])
     table, measures = RawTable({}), {}
-    for name, (_, column) in zip(names, columns, strict=True):
-        cells = _as_arrow(column.values)
+    in_arrow = [replace(column, values=_as_arrow(column.values)) for _, column in columns]
+    for name, column in zip(names, _with_shared_scales(in_arrow), strict=True):
+        cells = column.values
         if kind := column.kind or _kind_of(cells.type):
             table.kinds[name] = kind
         table.columns[name] = cells if _is_number(cells.type) else trimmed(_as_text(cells).fill_null(""))
@@ -106,10 +117,26 @@ def from_typed(columns: Sequence[tuple[str, Column]]) -> RawTable:
             labels = column.labels.items()
             table.value_labels[name] = {str(code).removesuffix(".0"): tidy(label) for code, label in labels}
             measures[name] = column.measure
-    if not len(table):
-        raise InputError("It has column names but no rows.")
     declare_kinds(table, measures)
     return table
+
+
+def _with_shared_scales(columns: Sequence[Column]) -> Iterator[Column]:
+    """Ordered factors with the same levels are the items of a scale. They become labelled codes, as in SPSS."""
+    scales = [_ordered_levels(column.values) for column in columns]
+    sharers = Counter(scales)
+    for column, levels in zip(columns, scales, strict=True):
+        if len(levels) > 2 and sharers[levels] > 1:
+            codes = pc.add(pc.index_in(column.values.cast(pa.string()), pa.array(levels)), 1)
+            yield Column(codes, labels=dict(enumerate(levels, 1)), measure="ordinal")
+        else:
+            yield column
+
+
+def _ordered_levels(cells: pa.ChunkedArray) -> tuple[str, ...]:
+    if not pa.types.is_dictionary(cells.type) or not cells.type.ordered or not len(cells):
+        return ()
+    return tuple(cells.unify_dictionaries().chunk(0).dictionary.cast(pa.string()).to_pylist())
 
 
 def _as_arrow(values: Any) -> pa.ChunkedArray:
@@ -134,7 +161,8 @@ def _kind_of(type_: pa.DataType) -> Kind | None:
 
 
 def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_dictionary(cells.type) or cells.type in (pa.string(), pa.large_string()):
-        return cells.cast(pa.string())
+    if pa.types.is_dictionary(cells.type) or cells.type in (pa.string(), pa.large_string(), pa.date32()):
+        with suppress(pa.ArrowInvalid):  # levels that are bytes
+            return cells.cast(pa.string())
     texts = [None if cell is None else str(cell) for cell in cells.to_pylist()]
     return pa.chunked_array([[text and text.removesuffix(" 00:00:00") for text in texts]], pa.string())

@@ -19,6 +19,8 @@ def measured(name, ids):
         ("name", "P{case}rep{copy}"),
         ("sample", "mouse {case}-{copy}"),
         ("id", "P{case}{letter}"),
+        ("sample", "P{case}_day{copy}"),
+        ("sample", "P{case} ({copy})"),
     ],
 )
 def test_the_rows_of_one_case_are_a_block_unless_that_is_turned_off(run, name, pattern):

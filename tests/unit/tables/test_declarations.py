@@ -231,3 +231,36 @@ def test_a_row_that_numbers_the_columns_is_not_their_names(assert_reads_as, book
     book.save(tmp_path / "t.xlsx")
     assert_reads_as(tmp_path / "t.xlsx", table, sheet="Data")
     assert_reads_as("1,2,3,4\n" + table.to_csv(index=False), table)
+
+
+@pytest.mark.parametrize("ending", ["parquet", "rds"])
+def test_ordered_factors_that_share_their_levels_are_the_items_of_a_scale(run, tmp_path, ending):
+    path = tmp_path / f"poll.{ending}"
+    if ending == "parquet":
+        codes = np.array(FIVE) - 1
+        items = {"q1": (codes, GERMAN), "q2": (codes[::-1], GERMAN), "alone": (codes, REGIONS)}
+        factors = {name: pd.Categorical.from_codes(at, list(by.values()), True) for name, (at, by) in items.items()}
+        pd.DataFrame(factors).to_parquet(path)
+    else:
+        save = require_r().r(f"""function(path) {{
+            v <- c{tuple(FIVE)}; item <- function(v) ordered(v, 1:5, c{tuple(GERMAN.values())})
+            saveRDS(data.frame(q1 = item(v), q2 = item(rev(v)), alone = ordered(letters[v])), path)
+        }}""")
+        save(str(path))
+    assert run(path).table.x.to_dict("list") == {"q1": FIVE, "q2": FIVE[::-1]}
+    as_category = run(path, categories=["q1"]).table.values["q1"]
+    assert as_category.tolist() == [GERMAN[code] for code in FIVE]
+
+
+def test_dates_and_levels_that_python_cannot_show_stop_no_run(run, tmp_path):
+    days = pa.array(np.arange(3_000_000, 3_000_010, dtype="int32"), pa.date32())
+    levels = pa.array([b"\xff", b"a"] * 5).dictionary_encode()
+    pq.write_table(pa.table({"x": X, "until": days, "tag": levels}), tmp_path / "t.parquet")
+    assert run(tmp_path / "t.parquet").roles == {"x": "variable", "until": "date", "tag": "text"}
+
+
+@pytest.mark.parametrize(("kind", "cell"), [("string", "k"), ("{é,e}", "é")])
+def test_an_arff_file_that_scipy_cannot_read_is_refused_with_a_way_out(run, saved, kind, cell):
+    content = f"@relation r\n@attribute x real\n@attribute name {kind}\n@data\n1,{cell}\n2,{cell}\n"
+    with pytest.raises(InputError, match=r"takes no string attributes.*as CSV"):
+        run(saved(content, "t.arff"))

@@ -116,3 +116,22 @@ def test_new_cases_come_as_the_training_cases_did(run, saved):
     with pytest.raises(InputError, match="`layout: rows`"):
         read_new_rows(in_rows, ["met3"], source)
     assert read_new_rows(in_rows, columns, source, samples=sheet, layout="rows").to_dict() == expected
+
+
+def test_a_samples_sheet_shows_that_the_layout_is_wrong(run):
+    with pytest.raises(InputError, match="`layout: columns`"):
+        run(IN_COLUMNS, samples=SHEET, group="arm")
+    with pytest.raises(InputError, match="`layout: rows`"):
+        run(X.to_csv(), samples=SHEET, group="arm", layout="columns")
+
+
+def test_a_last_row_of_labels_shows_the_layout(run):
+    with pytest.raises(InputError, match="`layout: columns`"):
+        run(X.assign(Label=ARMS).T.to_csv())
+
+
+def test_the_gene_id2_is_no_identifier(run):
+    counts = (X.iloc[:, :3] // 100).set_axis(["ID2", "Id3", "ID_0153"], axis=1)
+    table = run(counts.T.to_csv(), layout="columns").table
+    assert table.x.equals(counts)
+    assert table.blocks is None

@@ -161,7 +161,7 @@ def test_a_wide_table(run):
     assert np.array_equal(run(pd.DataFrame(x).add_prefix("gene")).table.x, x)
 
 
-@pytest.mark.parametrize("name", ["ID_mm", "Pipe ID", "index"])
+@pytest.mark.parametrize("name", ["ID_mm", "Pipe ID", "index", "ID"])
 def test_a_measurement_named_like_an_id_is_a_variable(run, table, name):
     assert run(table.assign(**{name: np.array(CODES) / 8})).roles[name] == "variable"
 
@@ -177,9 +177,29 @@ def test_long_numbers_in_front_of_a_table_with_no_names_are_ids(run, table):
 
 
 @pytest.mark.parametrize(
-    "bands", [["3 beds", "1-2 beds", "3 beds", "4+ beds"], ["0", "1-5", "0", ">5"], ["<=9", ">9"] * 2]
+    "bands",
+    [
+        ["3 beds", "1-2 beds", "3 beds", "4+ beds"],
+        ["0", "1-5", "0", ">5"],
+        ["<=9", ">9"] * 2,
+        ["0", "1", "2", "3+"],
+        ["1", "2", "3", "4a"],
+    ],
 )
 def test_a_few_labels_of_which_one_is_a_number_are_text(run, bands):
     frame = pd.DataFrame({"x": np.random.default_rng(1).normal(size=40), "band": bands * 10})
     assert run(frame).roles["band"] == "text"
     assert run(frame, variables=["x", "band"]).table.categories == ["band"]
+
+
+def test_an_inner_diameter_may_be_whole_and_an_id_may_count_in_tenths(run, table):
+    assert run(table.assign(**{"ID (mm)": CODES})).roles["ID (mm)"] == "variable"
+    assert run(table.assign(id=[1.1, 1.2, 2.1, 2.2, 3.1, 3.2, 4.1, 4.2])).details["id"] == "id"
+
+
+@pytest.mark.parametrize("stray", ["X", "<1", "?"])
+def test_a_stray_among_a_few_numbers_stops_the_run_and_categories_is_a_way_out(run, stray):
+    frame = pd.DataFrame({"x": np.random.default_rng(1).normal(size=40), "level": ["1", "2", "3", stray] * 10})
+    with pytest.raises(InputError, match=r"row 4.*`categories`"):
+        run(frame)
+    assert run(frame, categories=["level"]).table.categories == ["level"]

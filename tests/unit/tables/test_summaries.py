@@ -58,3 +58,9 @@ def test_a_last_row_of_sums_stops_though_a_column_sums_to_one_of_its_values(run)
     cases = CASES.assign(control=[1, *[0] * 29])
     with pytest.raises(InputError, match=r"row 31 .* are the sums"):
         run(pd.concat([cases, cases.sum().to_frame().T]))
+
+
+def test_a_remark_on_a_typical_case_does_not_make_it_a_summary(run):
+    remark = "The backdating gives the same as before, but it will mean lower amounts in the years to come."
+    frame = pd.DataFrame({"rise": [1, 2, 2.5, 2.5, 3, 7, 2.5], "remark": [*"abcdef", remark]})
+    assert len(run(frame).table.x) == 7

@@ -256,3 +256,22 @@ def test_uneven_rows_keep_their_place_in_a_file_of_several_blocks(run, monkeypat
     result = run("\n".join([*lines, "Source: notes"]))
     assert np.array_equal(result.table.x, frame.drop([299, 449]))
     assert all(words in result.notes for words in ("Line 301 had too few", "line 501 (", "line 603 ("))
+
+
+@pytest.mark.parametrize("numbers", ["1,2,3,4", "(1),(2),(3),(4)"])
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("blank", ["", "\n"])
+def test_the_columns_may_be_numbered_above_or_below_their_names(assert_reads_as, table, numbers, place, blank):
+    lines = table.to_csv(index=False).splitlines()
+    lines.insert(place, numbers + blank)
+    assert_reads_as("\n".join(lines), table)
+
+
+def test_a_first_case_may_be_1_2_3(run):
+    assert len(run("a,b,c\n1,2,3\n4.5,2.5,7.5\n0.5,8.5,1.5\n3.5,1.5,2.5\n").table.x) == 4
+
+
+@pytest.mark.parametrize(("written", "setting"), [(",", "."), (".", ",")])
+def test_a_whole_column_with_the_other_decimal_mark_stops_the_run(run, table, written, setting):
+    with pytest.raises(InputError, match=f"Column 'Größe' has '5{written}1' in row 1"):
+        run(table.to_csv(index=False, sep=";", decimal=written), decimal=setting)
