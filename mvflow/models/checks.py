@@ -4,8 +4,9 @@ from dataclasses import fields
 
 import numpy as np
 
-from mvflow.models.encoding import arrays_in
+from mvflow.models.encoding import parts_in
 from mvflow.models.model import Model
+from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import FittedRule, Setup
 from mvflow.stats.monitoring.monitor import Monitor
 from mvflow.stats.monitoring.region import OrdinaryRegion
@@ -39,13 +40,18 @@ def _fits_its_columns(rule: FittedRule) -> bool:
         trial = rule.apply_steps(rule.read(np.zeros((1, len(rule.variables)))))
         costs = rule.costs(trial.x)
     values = [getattr(rule, field.name) for field in fields(rule) if field.name != "setup"]
-    has_width = any(array.shape[-1:] == (width,) for array in arrays_in(values))
+    has_width = any(array.shape[-1:] == (width,) for array in parts_in(values, np.ndarray))
     return (
         has_width
+        and all(_is_sound_scatter(scatter, width) for scatter in parts_in(values, Scatter))
         and trial.names.equals(rule.columns)
         and costs.shape == (len(rule.groups), 1)
         and not np.isnan(costs).any()
     )
+
+
+def _is_sound_scatter(scatter: Scatter, width: int) -> bool:
+    return scatter.center.shape == (width,) and scatter.whitener.shape == scatter.covariance.shape == (width, width)
 
 
 def _is_sound_monitor(monitor: Monitor, rule: FittedRule | None) -> bool:

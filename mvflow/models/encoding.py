@@ -5,10 +5,12 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
+
+Part = TypeVar("Part")
 
 MOST_LISTED = 400  # the numbers of a larger array are stored as bytes, in half the room and a tenth of the time
 
@@ -31,6 +33,8 @@ def from_json(value: Any, kind: Any) -> Any:
     if get_origin(kind) in (list, tuple):
         return get_origin(kind)(from_json(item, get_args(kind)[0]) for item in value)
     if isinstance(kind, type) and is_dataclass(kind):
+        if len(value) != len(fields(kind)):  # a default must not stand in for what was lost
+            raise LookupError("A part is missing.")
         return kind(**fields_from_json(value, kind))
     if kind is np.ndarray:
         return _array(value)
@@ -44,14 +48,15 @@ def fields_from_json(values: dict[str, Any], kind: type) -> dict[str, Any]:
     return {name: from_json(values[name], kinds[name]) for name in values}
 
 
-def arrays_in(value: Any) -> Iterator[np.ndarray]:
-    if isinstance(value, np.ndarray):
+def parts_in(value: Any, kind: type[Part]) -> Iterator[Part]:
+    """Every part of this type, however deep in lists and dataclasses."""
+    if isinstance(value, kind):
         yield value
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from arrays_in(item)
+            yield from parts_in(item, kind)
     elif is_dataclass(value):
-        yield from arrays_in(list(to_json(value).values()))
+        yield from parts_in(list(to_json(value).values()), kind)
 
 
 def _array(value: Any) -> np.ndarray:

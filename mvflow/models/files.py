@@ -36,6 +36,11 @@ def save_model(model: Model | FittedRule, path: str | Path) -> None:
         The result of `fit_model` or `discriminant`. The latter has no regions, so it cannot flag unusual rows.
     path : str or pathlib.Path
 
+    Returns
+    -------
+    None
+        A file that is already there is replaced only once the new one is whole.
+
     Examples
     --------
     >>> import mvflow

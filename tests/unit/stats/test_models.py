@@ -113,6 +113,25 @@ def test_a_file_that_is_no_model_is_refused(spoil, cause, path):
         mvflow.load_model(path)
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        ("fit", "scatters", 0, "whitener", 0),
+        ("fit", "scatters", 1, "covariance", 0),
+        ("monitor", "regions", 0, "metric", "novelty"),
+    ],
+)
+def test_a_model_that_has_lost_a_part_is_refused(place, path):
+    mvflow.save_model(mvflow.fit_model(X, GROUPS, "qda"), path)
+    part = content = json.loads(path.read_text())
+    for key in place[:-1]:
+        part = part[key]
+    del part[place[-1]]
+    path.write_text(json.dumps(content))
+    with pytest.raises(mvflow.InputError, match="damaged"):
+        mvflow.load_model(path)
+
+
 NEW_RULE = """
 from dataclasses import dataclass
 
