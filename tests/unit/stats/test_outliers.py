@@ -144,7 +144,7 @@ def test_units_and_the_order_of_rows_and_columns_do_not_matter(name):
 def test_distances_are_those_of_a_plain_refit_without_the_row(n, p):
     z = correlated(np.random.default_rng(0), n, p)
     z[0] += 100
-    found = bulk.find_bulk(z, np.arange(n) > 0, core_share=1)
+    found = bulk.find_bulk(z, np.arange(n) > 0, core_share=1, mean_skew=0)
     for row in range(n):
         others = np.delete(z, [0, row], axis=0)
         products = np.cov(others.T) * (len(others) - 1) + (n - 2) * found.shape.ridge * np.eye(p)
@@ -209,3 +209,14 @@ def test_categories_stay_out_of_the_screen():
     batch = pd.DataFrame({"batch": pd.Categorical(np.arange(200) % 3)})
     assert_array_equal(kept(training_sample(x.join(batch), groups).prepared()).rows, kept(as_sample(x, groups)).rows)
     assert len(kept(training_sample(batch, groups).prepared()).rows) == 200
+
+
+@pytest.mark.parametrize(("rows", "variables", "factors"), [(22, 9, 1), (20, 15, 1), (35, 300, 3)])
+def test_few_skewed_rows_with_strong_common_factors_are_rarely_flagged(rows, variables, factors):
+    random, shares = np.random.default_rng(0), []
+    for _ in range(4000 // rows):
+        loadings = random.normal(size=(factors, variables))
+        common = random.normal(size=(rows, factors)) @ (np.abs(loadings) if factors == 1 else loadings)
+        logs = 0.95 * common / np.linalg.norm(loadings, axis=0) + 0.31 * random.normal(size=(rows, variables))
+        shares.append(mvflow.outliers(np.exp(logs)).flagged.mean())
+    assert np.mean(shares) <= 0.045

@@ -51,7 +51,7 @@ class Bulk(NamedTuple):
     cutoff: float  # squared
 
 
-def find_bulk(z: np.ndarray, eligible: np.ndarray, core_share: float) -> Bulk:
+def find_bulk(z: np.ndarray, eligible: np.ndarray, core_share: float, mean_skew: float) -> Bulk:
     """The bulk of the `eligible` rows. With more variables than rows the work is done in the rows' span."""
     span, variables = None, z.shape[1]
     if variables > len(z):
@@ -64,7 +64,7 @@ def find_bulk(z: np.ndarray, eligible: np.ndarray, core_share: float) -> Bulk:
         eligible = without_cluster(shape.whiten(z).T, eligible)  # growth would creep into a near one, row by row
     for _ in range(GROWTH_STEPS):
         shape, squared = _fit(z, kept, variables)
-        cutoff = _cutoff(squared[kept], variables)
+        cutoff = _cutoff(squared[kept], variables, mean_skew)
         entering = eligible & ~kept & (squared <= cutoff)
         if not entering.any():
             break
@@ -101,11 +101,13 @@ def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[Shape, np.nda
     return shape, squared
 
 
-def _cutoff(squared: np.ndarray, variables: int) -> float:
+def _cutoff(squared: np.ndarray, variables: int, mean_skew: float) -> float:
     """The cube root of a χ² is nearly normal. Its spread is measured, but never taken as less than the χ²'s own."""
     roots = np.cbrt(squared)
     middle = median(roots)
     measured = median(np.abs(roots - middle)) / NORMAL_QUARTILE
     spread = max(measured, middle * np.sqrt(2 / (9 * min(variables, MOST_DEGREES))))
-    cutoff = (middle + 3 * (1 + 2 / np.sqrt(len(roots))) * spread) ** 3
+    # Few rows measure the spread roughly, and strong transforms that were fitted to them add their own error.
+    doubt = np.clip(4 * mean_skew, 2, 4) / np.sqrt(len(roots))
+    cutoff = (middle + 3 * (1 + doubt) * spread) ** 3
     return max(cutoff, LEAST_CUTOFF**2)

@@ -86,7 +86,7 @@ def _fit(x: np.ndarray) -> Screen:
         symmetry = fit_symmetry(Ordered.of(x[eligible]))
     if not len(symmetry.columns):
         return _by_gross_values(x, limits)
-    bulk = find_bulk(symmetry.scores(x), eligible, symmetry.core_share)
+    bulk = find_bulk(symmetry.scores(x), eligible, symmetry.core_share, symmetry.mean_skew)
     cutoff = float(np.sqrt(bulk.cutoff))
     return Screen(Boundary(limits, symmetry, bulk.shape, cutoff), _combined(bulk.squared, largest, cutoff))
 

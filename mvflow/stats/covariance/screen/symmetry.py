@@ -15,6 +15,7 @@ LARGEST_SCORE = 1e6  # so that one wild value costs the other rows no precision
 LEAST_DISTINCT = 5
 TRIMMED_SHARE = 0.1
 FULL_CURVATURE = 0.5  # of a variable that gets the logarithm; a lognormal's is about the SD of its logarithm
+LARGEST_COUNTED_SKEW = 2  # so that one wild variable does not decide the mean
 CHANCE_CURVATURE = 0.7  # about the mean squared curvature of a normal sample, times its size
 
 
@@ -25,6 +26,10 @@ class Symmetry(NamedTuple):
     skew: np.ndarray  # from 1 on, the upper tail is logged, and from −1 the lower; 0 changes nothing
     rescale: np.ndarray
     core_share: float  # the least share of the rows in which all these variables have some spread
+
+    @property
+    def mean_skew(self) -> float:
+        return float(np.minimum(np.abs(self.skew), LARGEST_COUNTED_SKEW).mean())
 
     def standardised(self, x: np.ndarray) -> np.ndarray:
         return np.clip((x[:, self.columns] - self.center) / self.scale, -LARGEST_SCORE, LARGEST_SCORE)
