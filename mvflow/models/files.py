@@ -13,6 +13,7 @@ from mvflow.errors import InputError, UnavailableError
 from mvflow.models.checks import is_sound
 from mvflow.models.encoding import fields_from_json, from_json, to_json
 from mvflow.models.model import Model
+from mvflow.phrases import quoted
 from mvflow.stats.catalogs import RULES
 from mvflow.stats.core.scatter import Scatter
 from mvflow.stats.discriminant.base import FittedRule, Setup
@@ -48,6 +49,8 @@ def save_model(model: Model | FittedRule, path: str | Path) -> None:
     >>> mvflow.save_model(mvflow.fit_model(x, species), "penguins.json")
     """
     model = model if isinstance(model, Model) else Model(model)
+    if nested := [name for name in model.variables if isinstance(name, tuple)]:
+        raise InputError(f"A saved model's variables must be named by text or numbers. Rename {quoted(nested)}.")
     content = {
         "format": FORMAT,
         "mvflow": __version__,

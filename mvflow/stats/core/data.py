@@ -25,6 +25,7 @@ class ForeignFrame(Protocol):
 
 Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | ForeignFrame
 
+NUMBER_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 LARGEST_VALUE = 1e140  # sums of squares must not overflow
 
 
@@ -171,12 +172,9 @@ def _categorical(frame: pd.DataFrame) -> list[Hashable]:
 
 
 def _checked(frame: pd.DataFrame, categories: Collection[Hashable], gaps: bool) -> Table:
+    if frame.columns.nlevels > 1:
+        frame = frame.set_axis(frame.columns.to_flat_index(), axis=1)
     names = frame.columns
-    if names.nlevels > 1:
-        raise InputError(
-            "The columns have names of several levels. Give each one name, as "
-            "`x.set_axis(['_'.join(map(str, name)) for name in x.columns], axis=1)` does."
-        )
     if not names.is_unique:
         raise InputError(f"More than one column is named {quoted(names[names.duplicated()])}. Rename them.")
     levels = {}
@@ -185,16 +183,22 @@ def _checked(frame: pd.DataFrame, categories: Collection[Hashable], gaps: bool) 
         for name in categories:
             frame[name], levels[name] = _level_numbers(frame[name])
     others = [i for i, dtype in enumerate(frame.dtypes.to_numpy()) if dtype.kind not in "fiub"]
-    if text := [i for i in others if frame.iloc[:, i].notna().any()]:  # a column of gaps has no type of its own
+    if text := [i for i in others if not _holds_numbers(frame.iloc[:, i])]:
         raise InputError(
             f"Not numeric: {quoted(names[text])}. Pass only the numeric columns, or convert these. Only the rules "
             'and the selection take categories, as categorical columns (`astype("category")`).'
         )
     if others:
-        frame = frame.astype(dict.fromkeys(names[others], "Float64"))
+        frame = frame.copy(deep=False)
+        frame.isetitem(others, frame.iloc[:, others].to_numpy(object, na_value=np.nan).astype(float))
     table = Table(np.asfortranarray(frame.to_numpy(dtype=float)), names, frame.index, levels)
     _check_values(table, gaps)
     return table
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Numbers may come as objects, such as a database's decimals. A column of gaps has no type of its own."""
+    return column.isna().all() or pd.api.types.infer_dtype(column) in NUMBER_OBJECTS
 
 
 def _level_numbers(column: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -163,7 +165,23 @@ def test_a_saved_model_keeps_its_levels_and_fills_gaps(tmp_path):
     assert_allclose(found["posterior_1"], model.rule.posterior(new)[1])
 
 
-def test_column_names_of_several_levels_are_refused():
+def test_column_names_of_several_levels_are_tuples(tmp_path):
     x, groups = grouped(1, p=2)
-    with pytest.raises(mvflow.InputError, match="names of several levels"):
-        mvflow.discriminant(pd.concat({"mean": x}, axis=1), groups)
+    nested = pd.concat({"mean": x}, axis=1)
+    rule = mvflow.discriminant(nested, groups)
+    assert rule.scaling.index.tolist() == [("mean", "a"), ("mean", "b")]
+    assert rule.posterior(nested.iloc[:, ::-1]).equals(mvflow.discriminant(x, groups).posterior(x))
+    with pytest.raises(mvflow.InputError, match="text or numbers"):
+        mvflow.save_model(rule, tmp_path / "model.json")
+
+
+def test_numbers_that_come_as_objects_are_numbers():
+    x, groups = grouped(1, p=2)
+    x = x.assign(site=pd.Categorical(np.where(x.index % 2, "north", "south")))
+    rule = mvflow.discriminant(x, groups)
+    expected = rule.posterior(x)
+    assert rule.posterior(x.to_numpy()).equals(expected)
+    assert rule.posterior(x.assign(a=x["a"].map(Decimal))).equals(expected)
+    assert rule.posterior(x.iloc[3]).to_numpy() == pytest.approx(expected.to_numpy()[[3]])
+    with pytest.raises(mvflow.InputError, match="Not numeric: 'a'"):
+        rule.posterior(x.assign(a=x["a"].astype(str).astype(object)))
