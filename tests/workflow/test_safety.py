@@ -19,7 +19,6 @@ from tests.workflow.commands import (
     finish,
     last_line,
     mvflow,
-    snakemake,
     stages_run,
     start,
     summary,

@@ -9,6 +9,7 @@ import zipfile
 import pandas as pd
 import pytest
 
+from mvflow.stats.catalogs import RULES
 from tests.datasets import require_r
 from tests.workflow.commands import (
     DEFAULT_STAGES,
@@ -29,9 +30,9 @@ NEEDS = {
     "compare": {"clean"},
     "regions": {"clean", "robust"},
     "pca": {"clean", "robust"},
-    "cca": {"clean", "robust"},
-    "discriminant": {"clean", "robust"},
-    "selection": {"clean", "robust", "discriminant"},
+    "cca": {"clean"},
+    "discriminant": {"clean"},
+    "selection": {"clean", "discriminant"},
     "report": DEFAULT_STAGES,
     "coverage": {"clean"},
     "parity": {"clean"},
@@ -76,6 +77,24 @@ def test_every_file_is_a_declared_output_that_snakemake_can_list_touch_and_delet
 
     mvflow(*command, "--delete-all-output", cwd=finished)
     assert [path for path in folder.rglob("*") if path.is_file()] == []
+
+
+def test_no_rule_and_no_kind_of_new_rows_writes_an_undeclared_file(fresh):
+    table = pd.read_csv(PENGUINS).query("species != 'Gentoo'")[::2]
+    table.assign(species=table["species"].mask(table.index < 6)).to_csv(fresh / "two.csv", index=False)
+    table.to_csv(fresh / "new.csv", index=False)
+    plain = {"data": "two.csv", "new_data": "new.csv"}
+    grouped = plain | {
+        "group": "species",
+        "categories": ["island"],
+        "gaps": "impute",
+        "discriminant": {"rules": RULES.names, "schemes": ["kfold"], "folds": 2, "repeats": 1},
+        "selection": {"rules": ["lda", "logistic"], "directions": ["forward"]},
+    }
+    (fresh / "all.yaml").write_text(json.dumps({"analyses": {"plain": plain, "grouped": grouped}}))
+    mvflow("run", "all.yaml", cwd=fresh)
+    listed = {line.split("\t")[0] for line in mvflow("run", "all.yaml", "--", "--summary", cwd=fresh).splitlines()}
+    assert {f"../{name}" for name in contents(fresh / "results")} - listed == set()
 
 
 def test_what_is_unavailable_leaves_a_file_that_says_so(reference):
