@@ -205,3 +205,11 @@ def test_a_very_wide_table_needs_no_matrix_of_its_variables(rule):
     tracemalloc.stop()
     assert peak < 30 * x.nbytes
     assert fit.predict(x[18:]).tolist() == groups[18:].tolist()
+
+
+@pytest.mark.parametrize(("moved", "is_named"), [(5, False), (15, True)])
+def test_a_group_that_loses_a_fifth_of_its_rows_is_named(moved, is_named):
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    x[:moved] += 20
+    remarks = mvflow.discriminant(x, np.repeat(["a", "b"], 50), "robust_rda").remarks()
+    assert any("20% or more of 'a'" in remark for remark in remarks) == is_named

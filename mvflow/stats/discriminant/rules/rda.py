@@ -13,6 +13,7 @@ from mvflow.phrases import counted, listed, quoted
 from mvflow.stats.core.diagnosis import FEWER
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES, check_limit
 from mvflow.stats.core.sample import Sample
+from mvflow.stats.covariance.screen.explain import LEAST_CLUSTER_ROWS
 from mvflow.stats.discriminant.base import FittedRule, Rule, Setup
 from mvflow.stats.discriminant.regularised.densities import Densities
 from mvflow.stats.discriminant.regularised.shrinkage import candidates
@@ -20,6 +21,8 @@ from mvflow.stats.discriminant.regularised.spread import Spread
 from mvflow.stats.discriminant.regularised.tuning import tuned
 from mvflow.stats.discriminant.rules.lda import LDA
 from mvflow.stats.discriminant.rules.qda import QDA
+
+MANY_SET_ASIDE = 0.2  # of a group; so many outliers are seldom all errors
 
 FRIEDMAN_1989 = Citation(
     "Friedman, 1989",
@@ -91,6 +94,12 @@ class Regularised(FittedRule):
         ]
         if self.set_aside.any():
             remarks.append(f"The rule was fitted without {counted(self.set_aside.sum(), 'outlying row')}.")
+        many = self.set_aside >= np.maximum(MANY_SET_ASIDE * (self.used + self.set_aside), LEAST_CLUSTER_ROWS)
+        if many.any():
+            remarks.append(
+                f"They are {MANY_SET_ASIDE:.0%} or more of {quoted(self.groups[many])}. If new rows will be like them "
+                "too, the rda rule, which keeps them, may err less."
+            )
         if len(unused := self.columns[self.constant]):
             remarks.append(f"The rule gives no weight to {quoted(unused)}, with only one value in the rows it used.")
         return remarks
