@@ -31,7 +31,6 @@ KEYS = ["rule", "direction"]
 class _Found(NamedTuple):
     plan: Plan
     selection: Selection
-    chosen: Training  # with the selected variables only
     fit: FittedRule
     nested: NestedError | None
 
@@ -50,12 +49,12 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     for rule, direction in wanted:
         with out.attempt(_subject(rule, direction), output=f"models/{rule.name}_{direction}.json"):
             found.append(_search(rule, direction, force, starts[direction], out))
-    needed = list(dict.fromkeys(name for search in found for name in search.chosen.variables))
+    needed = list(dict.fromkeys(name for search in found for name in search.fit.variables))
     new = read_new_data(inputs, settings, training.clean, needed) if found else None
-    searches = [
-        Search(plan, selection, publish(f"{plan.rule.name}_{plan.direction}", fit, chosen, new, out), nested)
-        for plan, selection, chosen, fit, nested in found
-    ]
+    searches = []
+    for plan, selection, fit, nested in found:  # one at a time, since each copies its columns
+        published = publish(f"{plan.rule.name}_{plan.direction}", fit, training.only(fit.variables), new, out)
+        searches.append(Search(plan, selection, published, nested))
     if searches:
         _write(searches, training, out)
     out.section = section(searches, training)
@@ -85,15 +84,14 @@ def _search(rule: Rule, direction: str, force: list[str], training: Training, ou
     settings, subject = training.settings, _subject(rule, direction)
     plan = make_plan(training.sample, rule, direction, force=force, **{key: settings[key] for key in SEARCH_SETTINGS})
     selection = run_selection(plan, training.sample)
-    chosen = training.only(map(str, selection.selected))
-    fit = rule.fit(chosen.sample)
+    fit = rule.fit(training.only(map(str, selection.selected)).sample)
     for remark in [*selection.remarks(), *fit.remarks()]:
         out.note("info", subject, f"{capital(subject)}: {remark.replace('`whole_path`', '`selection.whole_path`')}")
     nested = None
     if settings["nested"]:
         with out.attempt(f"the nested error of {subject}"):
             nested = run_nested(plan, training.sample)
-    return _Found(plan, selection, chosen, fit, nested)
+    return _Found(plan, selection, fit, nested)
 
 
 def _write(searches: list[Search], training: Training, out: Results) -> None:

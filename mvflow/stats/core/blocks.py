@@ -55,15 +55,24 @@ def stream_in_threads(work: Callable[[Item], Result], items: Iterable[Item], pay
         return
     with _pool() as pool:
         running: deque[Future[Result]] = deque()
-        try:
-            for item in items:
-                running.append(pool.submit(work, item))
-                if len(running) > thread_count():
-                    yield running.popleft().result()
-        except Exception:  # as on one thread, the items before the one that could not be made come first
-            yield from (future.result() for future in running)
-            raise
+        for future in _submitted(pool, work, items):
+            running.append(future)
+            if len(running) > thread_count():
+                yield running.popleft().result()
         yield from (future.result() for future in running)
+
+
+def _submitted(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Future[Result]]:
+    """An item that cannot be made fails in its turn, after the earlier ones, as it would on one thread."""
+    try:
+        for item in items:
+            yield pool.submit(work, item)
+    except Exception as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        yield failed
 
 
 def _has_spare_threads() -> bool:

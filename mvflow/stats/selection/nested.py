@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mvflow.progress import report_progress
-from mvflow.stats.core.blocks import in_threads, one_blas_thread
+from mvflow.stats.core.blocks import BLOCK_CELLS, one_blas_thread, stream_in_threads
 from mvflow.stats.core.data import Data
 from mvflow.stats.core.diagnosis import within
 from mvflow.stats.core.priors import Priors
@@ -112,8 +112,8 @@ def run_nested(plan: Plan, sample: Sample) -> NestedError:
         with within(split.place):
             return _choose(Search(plan, split.train))
 
-    cells = sample.table.x.size * len(sample.groups) if plan.is_fast(sample) else 0
-    subsets = in_threads(select_in, list(enumerate(outer.splits(sample))), cells)
+    threads_pay = plan.is_fast(sample) and sample.table.x.size * len(sample.groups) >= 2 * BLOCK_CELLS
+    subsets = list(stream_in_threads(select_in, enumerate(outer.splits(sample)), threads_pay))
     allocation = Allocation.empty(sample, outer.rounds(sample), keep_costs=plan.rule.has_posterior)
     for split, subset in zip(outer.splits(sample), subsets, strict=True):  # in turn, since each copies its columns
         _test(plan, split, subset, allocation)

@@ -47,3 +47,9 @@ def test_a_stream_gives_its_results_before_its_fault(monkeypatch):
         for result in stream_in_threads(lambda item: -item, items(), pays=True):
             results.append(result)
     assert results == [0, -1, -2, -3, -4]
+
+
+def test_a_stream_raises_its_first_fault(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    with pytest.raises(KeyError, match="0"):
+        list(stream_in_threads({}.__getitem__, range(9), pays=True))
