@@ -10,13 +10,14 @@ import pandas as pd
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
-from mvflow.tables.cells.labels import row_index, whole_label
+from mvflow.tables.cells.labels import whole_label
 from mvflow.tables.cells.missing import codes_in
 from mvflow.tables.cells.numbers import NumberReader
-from mvflow.tables.cleaning.roles import choose_id, infer_role
+from mvflow.tables.cleaning.ids import choose_id, row_index
+from mvflow.tables.cleaning.roles import infer_role
 from mvflow.tables.columns import lookalikes, tidy
 from mvflow.tables.raw import RawTable, ReadOptions
-from mvflow.tables.read import read_table
+from mvflow.tables.read import read_samples, read_table
 from mvflow.tables.samples import join_samples
 from mvflow.tables.source import Source
 from mvflow.tables.spelling import GAPS
@@ -52,7 +53,7 @@ def read_new_rows(
     id_column = id_column if id_column in table.columns else None
     try:
         if samples is not None and _absent(table, [*variables, *optional]):
-            listed = read_table(samples, ReadOptions.of(samples_reading or {}))
+            listed = read_samples(samples, samples_reading)
             try:
                 id_column = join_samples(table, listed, id_column, name_spare=False)
             except InputError:

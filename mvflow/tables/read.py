@@ -34,9 +34,9 @@ def read_table(path: str | Path, options: ReadOptions | None = None) -> RawTable
         return transposed(table) if options.layout == "columns" else table
 
 
-def read_samples(path: str | Path, settings: Mapping[str, Any]) -> RawTable:
-    """The samples sheet of an analysis with these settings."""
-    return read_table(path, ReadOptions.of(settings.get("samples_reading") or {}))
+def read_samples(path: str | Path, reading: Mapping[str, Any] | None) -> RawTable:
+    """A samples sheet, by the settings in `samples_reading`."""
+    return read_table(path, ReadOptions.of(reading or {}))
 
 
 def preview(path: str | Path, settings: Mapping[str, Any], samples: str | Path | None = None) -> RawTable:
@@ -48,7 +48,7 @@ def preview(path: str | Path, settings: Mapping[str, Any], samples: str | Path |
         with _reading(path):
             table = read_delimited(path, options, whole=False)
     if samples is not None:
-        table.columns = table.columns | read_samples(samples, settings).columns
+        table.columns = table.columns | read_samples(samples, settings.get("samples_reading")).columns
     return table
 
 

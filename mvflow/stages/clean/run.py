@@ -26,8 +26,8 @@ from mvflow.tables.store import TABLE_FILE, Rows, save_clean
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     raw = read_table(inputs["data"], ReadOptions.of(settings))
     if "samples" in inputs:
-        id_column = join_samples(raw, read_samples(inputs["samples"], settings), settings.get("id"))
-        settings = {**settings, "id": id_column}
+        sheet = read_samples(inputs["samples"], settings.get("samples_reading"))
+        settings = {**settings, "id": join_samples(raw, sheet, settings.get("id"))}
     try:
         cleaned = clean(raw, settings)
     except InputError as error:  # a line that was skipped or misjudged may be the cause

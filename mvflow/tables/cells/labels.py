@@ -30,16 +30,6 @@ WHOLE_WITH_ZEROS = re.compile("(-?[0-9]+)(?:[.,](?:0{1,2}|0{4,}))?")
 NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
-def row_index(table: RawTable, id_column: str | None) -> pd.Index:
-    """The user's IDs, or the row numbers. A row with no ID is called by its number."""
-    if id_column is None:
-        return pd.RangeIndex(1, len(table) + 1, name="row")
-    ids = table.text(id_column).to_pandas()
-    if (blank := ids == "").any():
-        ids[blank] = [f"row {row + 1}" for row in np.flatnonzero(blank)]
-    return pd.Index(ids, name=id_column)
-
-
 def whole_label(label: str) -> str:
     """1 for 1.0, and any other label as it is."""
     found = WHOLE_WITH_ZEROS.fullmatch(label)

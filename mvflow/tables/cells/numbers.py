@@ -170,6 +170,11 @@ class NumberReader:
         return self._table_marks == ["."] if self.table.separator == ";" else "," not in self._table_marks
 
 
+def is_whole(values: np.ndarray) -> bool:
+    """Whether no value has a fraction. Gaps do not count."""
+    return not np.any(values > np.floor(values))
+
+
 def as_floats(cells: pa.Array) -> pa.Array:
     """Text that is all plain numbers and gaps, as numbers. Any other raises ArrowInvalid."""
     with suppress(pa.ArrowInvalid):  # most columns have no gap to look for

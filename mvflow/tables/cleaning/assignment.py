@@ -11,7 +11,8 @@ from mvflow.errors import InputError
 from mvflow.stats.core.limits import MAX_VARIABLES
 from mvflow.tables.cells.labels import read_category
 from mvflow.tables.cells.numbers import NumberReader
-from mvflow.tables.cleaning.roles import SUBJECTS, Role, holds_levels, infer_role, numbers_subjects
+from mvflow.tables.cleaning.ids import numbers_subjects
+from mvflow.tables.cleaning.roles import SUBJECTS, Role, holds_levels, infer_role
 
 LISTED = Role("variable", "listed in `variables`", is_set=True)
 LISTED_TEXT = Role("category", "text listed in `variables`", is_set=True)

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mvflow.tables.cleaning.ids import numbered
 from mvflow.tables.cleaning.roles import NAMED_ID, SUBJECTS, UNNAMED_ID, Role
 from mvflow.tables.raw import RawTable
 from mvflow.tables.spelling import GAPS
@@ -57,9 +58,7 @@ def _cases(ids: pa.ChunkedArray) -> pd.Categorical | None:
     given = ids.filter(~is_blank)
     if not 1 < pc.count_distinct(given).as_py() < len(given):
         return None
-    names = ids.to_pandas()
-    names[is_blank] = [f"row {row + 1}" for row in np.flatnonzero(is_blank)]
-    return pd.Categorical(names)
+    return pd.Categorical(numbered(ids, is_blank))
 
 
 def _stems(ids: pa.ChunkedArray, groups: pd.Categorical) -> pd.Categorical | None:

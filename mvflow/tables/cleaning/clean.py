@@ -9,14 +9,15 @@ import pandas as pd
 import pyarrow as pa
 
 from mvflow.errors import InputError
-from mvflow.tables.cells.labels import read_groups, read_labels, row_index
+from mvflow.tables.cells.labels import read_groups, read_labels
 from mvflow.tables.cells.missing import check_for_codes, resolve_missing
 from mvflow.tables.cells.numbers import NumberReader
 from mvflow.tables.cleaning.assignment import assign_roles
 from mvflow.tables.cleaning.blocks import Repeats, find_repeats
 from mvflow.tables.cleaning.constants import gaps_by_column, without_constants
 from mvflow.tables.cleaning.gaps import Gaps
-from mvflow.tables.cleaning.roles import Role, choose_id
+from mvflow.tables.cleaning.ids import choose_id, row_index
+from mvflow.tables.cleaning.roles import Role
 from mvflow.tables.cleaning.summaries import check_for_summaries
 from mvflow.tables.columns import find_columns, lookalikes
 from mvflow.tables.raw import RawTable

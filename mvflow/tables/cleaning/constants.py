@@ -43,9 +43,8 @@ def without_constants(
         if np.count_nonzero(rows) < 2:
             raise InputError(f"Fewer than two rows are complete and have a group. {gaps.advice()}")
         # Columns with gaps go first: the rows that they give back can make the others vary.
-        if not _set_aside(used, [name for name in names() if name in gaps.columns], rows, reason):
-            _set_aside(used, names(), rows, reason)
-            gaps = find_gaps()
+        with_gaps = [name for name in names() if name in gaps.columns]
+        if not (_set_aside(used, with_gaps, rows, reason) or _set_aside(used, names(), rows, reason)):
             break
         gaps = find_gaps()
     if not names():

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mvflow.tables.cells.numbers import SAMPLE_ROWS, NumberReader, Numbers
+from mvflow.tables.cells.numbers import SAMPLE_ROWS, NumberReader, Numbers, is_whole
 from mvflow.tables.raw import ROW_LABELS, UNNAMED, RawTable
 from mvflow.tables.spelling import GAPS, NUMBER_LIKE
 
@@ -25,7 +25,7 @@ COUNTER_NAME = re.compile(
 )
 # A first column of distinct whole numbers with such a name is a row count, though sorted or filtered since.
 FIRST_COUNTER_NAMES = {"#", "Obs", "obs", "No", "No.", "no", "Nr", "Nr.", "nr", "Case", "case", "Record", "record"}
-BAND = "^[0-9]+([+a-c]| ?[-–] ?[0-9]+| or more)( .*)?$"  # 3+, 4a, 1-2 beds; but <5 is a measurement
+BAND = "^[0-9]+([+a-c]| ?[-–] ?[0-9]+| or (more|less))( .*)?$"  # 3+, 4a, 1-2 beds; but <5 is a measurement
 MANY_ROWS = 20  # fewer whole numbers can look like a count by chance
 DATE_NAME = re.compile("(.* )?(date|datum|timestamp)|date (of .*|time)")
 DATE = "[0-9][-/.]([0-9]{1,2}|[A-Za-z]{3})[-/.][0-9]{2}|[0-9]{2}[A-Za-z]{3}[0-9]{2}|^[0-9]{1,2}:[0-9]{2}"
@@ -81,43 +81,6 @@ def holds_levels(reader: NumberReader, name: str, numbers: Numbers) -> bool:
         role = _text_role(reader, name, numbers)
         is_text = role == TEXT or (table.kinds.get(name) == "category" and len(numbers.strays) > 0)
     return is_text and reader.truth(name, numbers) is None
-
-
-def numbers_subjects(values: np.ndarray, groups: np.ndarray, coded: list[float]) -> bool:
-    """Whether a column takes each of 1 to m, each in one group only, as subjects that are measured repeatedly do.
-
-    The `coded` values were read as gaps, so they may be absent.
-    """
-    if (gaps := np.isnan(values)).any() and not gaps.all():
-        values, groups = values[~gaps], groups[~gaps]
-    last = values.max()
-    if not (values.min() == 1 and max(MANY_ROWS, 3 * (groups.max() + 1)) <= last < len(values) and _is_whole(values)):
-        return False
-    subjects = values.astype(int) - 1
-    group_of = np.full(int(last), -2)  # no subject has this code
-    group_of[subjects] = groups
-    absent = np.flatnonzero(group_of == -2) + 1
-    return bool(np.isin(absent, coded).all() and np.all(group_of[subjects] == groups))
-
-
-def choose_id(table: RawTable, roles: dict[str, Role]) -> str | None:
-    """The column that best tells the rows apart: a named ID, then row labels, then names, then a counter."""
-
-    def having(role: Role) -> list[str]:
-        return [name for name in roles if roles[name] == role]
-
-    ranked = [
-        *having(NAMED_ID),
-        *having(PADDED),
-        *having(UNNAMED_ID),
-        *(name for name in having(ROW_NAMES) if not _counts_from_one(table.codes(name))),
-        *(name for name in list(roles)[:2] if roles[name] == TEXT),
-        *having(COUNTER),
-    ]
-    for name in ranked:
-        if pc.count_distinct(table.columns[name]).as_py() > 0.9 * len(table):
-            return name
-    return None
 
 
 @lru_cache(1)
@@ -184,7 +147,7 @@ def _are_bands(cells: pa.ChunkedArray, strays: pa.ChunkedArray, numbers: Numbers
     words = pc.count_distinct(strays).as_py()
     are_mostly_words = 2 * words > levels and 3 * len(numbers.strays) > numbers.count
     are_ranges = len(strays) > words and pc.all(pc.match_substring_regex(strays, BAND)).as_py()
-    return are_mostly_words or (are_ranges and _is_whole(numbers.values))
+    return are_mostly_words or (are_ranges and is_whole(numbers.values))
 
 
 def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
@@ -197,7 +160,7 @@ def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
     is_first = name == next(column for column in table.columns if column.casefold() not in ROW_LABEL_NAMES)
     if is_first and not table.has_names and _could_be_ids(values):
         return UNNAMED_ID
-    if is_first and len(rows) > 0.9 * len(table) and _is_whole(values) and np.all(np.diff(np.sort(values)) > 0):
+    if is_first and len(rows) > 0.9 * len(table) and is_whole(values) and np.all(np.diff(np.sort(values)) > 0):
         is_count = np.all(np.diff(values) > 0) or (values.min() >= 0 and values.max() < 2 * len(values))
         # R's read.csv gives the row labels of write.csv the name X.
         is_row_labels = name == "X" and len(values) > MANY_ROWS and not {"Y", "y"} & table.columns.keys()
@@ -211,22 +174,14 @@ def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
 
 def _could_be_ids(values: np.ndarray) -> bool:
     """Long whole numbers that hardly repeat, and are not rounded as prices and populations often are."""
-    if not len(values) or not _is_whole(values) or values.min() < 0 or np.median(values) < 10_000:
+    if not len(values) or not is_whole(values) or values.min() < 0 or np.median(values) < 10_000:
         return False
     return len(np.unique(values)) > 0.9 * len(values) and np.mean(values % 10 == 0) < 0.5
 
 
 def _could_number_cases(numbers: Numbers) -> bool:
     """Text or whole numbers, but not just 0 and 1: those mark who is a patient."""
-    return _is_whole(numbers.values) and (not numbers.count or bool(np.any(numbers.values > 1)))
-
-
-def _is_whole(values: np.ndarray) -> bool:
-    return not np.any(values > np.floor(values))
-
-
-def _counts_from_one(cells: pa.ChunkedArray) -> bool:
-    return cells.equals(pa.chunked_array([np.arange(1, len(cells) + 1)]).cast(pa.string()))
+    return is_whole(numbers.values) and (not numbers.count or bool(np.any(numbers.values > 1)))
 
 
 def _is_padded(cells: pa.ChunkedArray) -> bool:

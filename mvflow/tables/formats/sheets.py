@@ -25,7 +25,11 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
     def load(name: str) -> Any:
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             _check_extent(path, name)
-        return book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        if sheet.height * sheet.width > MOST_EMPTY_CELLS + 20 * path.stat().st_size:  # more than the file can fill
+            row, column = sheet.end or (0, 0)
+            raise _stray_cell(name, f"in row {row + 1:,} or column {column + 1:,}")
+        return sheet
 
     with CalamineWorkbook.from_path(path) as book:
         shown = [about for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
@@ -95,10 +99,14 @@ def _check_extent(path: Path, name: str) -> None:
     last_column = max({column for column, _ in cells}, key=_column_number)
     if _column_number(last_column) * int(cells[-1][1]) > MOST_EMPTY_CELLS + 20 * len(cells):
         farthest = max(cells, key=lambda cell: _column_number(cell[0]) * int(cell[1]))
-        raise InputError(
-            f"The sheet '{name}' has a cell at {b''.join(farthest).decode()}, far from its table. "
-            "Clear that cell, or copy the table to a new workbook."
-        )
+        raise _stray_cell(name, f"at {b''.join(farthest).decode()}")
+
+
+def _stray_cell(sheet: str, place: str) -> InputError:
+    return InputError(
+        f"The sheet '{sheet}' has a cell {place}, far from its table. "
+        "Clear that cell, or copy the table to a new workbook."
+    )
 
 
 def _column_number(letters: bytes) -> int:

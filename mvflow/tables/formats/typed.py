@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,11 @@ def read_statistical(path: Path, options: ReadOptions) -> RawTable:
     import pyreadstat
 
     reader, date_format = STATISTICAL[path.suffix.lower()]
-    frame, about = getattr(pyreadstat, reader)(path, encoding=options.encoding)
+    read = partial(getattr(pyreadstat, reader), path, encoding=options.encoding)
+    try:
+        frame, about = read()
+    except OverflowError:  # a date past the year 9999, as a code for a gap can be
+        frame, about = read(disable_datetime_conversion=True)
     columns = []
     for name, values in frame.items():
         is_date = re.fullmatch(date_format, about.original_variable_types.get(name) or "", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """A typed file's own types, formats, value labels, missing codes and hidden sheets decide."""
 
 import uuid
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -264,3 +265,23 @@ def test_an_arff_file_that_scipy_cannot_read_is_refused_with_a_way_out(run, save
     content = f"@relation r\n@attribute x real\n@attribute name {kind}\n@data\n1,{cell}\n2,{cell}\n"
     with pytest.raises(InputError, match=r"takes no string attributes.*as CSV"):
         run(saved(content, "t.arff"))
+
+
+def test_a_date_past_the_calendar_stops_no_run(run, spss):
+    path = spss({"seen": [9e14] + [1.3e10] * 9}, variable_format={"seen": "DATE11"})
+    assert run(path).roles == {"x": "variable", "seen": "date"}
+
+
+def test_a_stray_cell_in_an_ods_sheet_is_refused(run, tmp_path):
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    rows = (
+        f'<table:table-row>{cell}</table:table-row><table:table-row table:number-rows-repeated="99998">'
+        "<table:table-cell/></table:table-row>"
+        f'<table:table-row><table:table-cell table:number-columns-repeated="25"/>{cell}</table:table-row>'
+    )
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    with pytest.raises(InputError, match="row 100,000 or column 26, far from its table"):
+        run(tmp_path / "t.ods")
