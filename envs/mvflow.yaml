@@ -15,6 +15,7 @@ dependencies:
       - pyarrow==27.0.0
       - pyreadstat==1.3.9
       - python-calamine==0.12.0
+      - pyyaml==6.0.5
       - rdata==1.1.0
       - scipy==1.17.1
       - threadpoolctl==3.8.0
