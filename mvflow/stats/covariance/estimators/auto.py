@@ -9,7 +9,6 @@ from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator, Fit
 from mvflow.stats.covariance.estimators.rmvn import RMVN
 from mvflow.stats.covariance.estimators.screened import Screened
-from mvflow.stats.covariance.screen.ordered import Ordered
 from mvflow.stats.covariance.screen.rows import fitted_rows
 
 ROWS_PER_VARIABLE = 10
@@ -20,8 +19,8 @@ class Auto(Estimator):
     name = "auto"
     label = "automatic"
     description = (
-        f"RMVN where every group has more than {ROWS_PER_VARIABLE} rows for each variable, no value fills half a "
-        "group's rows and its fit exists, and otherwise the screened estimator"
+        f"RMVN where every group has more than {ROWS_PER_VARIABLE} rows for each variable, no variable has only "
+        "two values in a group and its fit exists, and otherwise the screened estimator"
     )
 
     def chosen_for(self, sample: Sample) -> Estimator:
@@ -38,15 +37,15 @@ class Auto(Estimator):
 
 
 def _choose(sample: Sample) -> Estimator:
-    if sample.counts.min() > ROWS_PER_VARIABLE * len(sample.table.names) and not _has_tied_variable(sample):
+    if sample.counts.min() > ROWS_PER_VARIABLE * len(sample.table.names) and not _has_two_valued_variable(sample):
         with suppress(UnavailableError):
             RMVN().scatters(sample)
             return RMVN()
     return Screened()
 
 
-def _has_tied_variable(sample: Sample) -> bool:
-    """RMVN fits half a group's rows. If so many share a value it exists only by luck, which a fold may not have."""
+def _has_two_valued_variable(sample: Sample) -> bool:
+    """RMVN fits half a group's rows. With such a variable it exists only by luck, which a fold may not have."""
     x = sample.table.x
-    drawn = (rows[fitted_rows(len(rows), x.shape[1])] for rows in sample.members)
-    return any(Ordered.of(take_rows(x, rows)).is_tied.any() for rows in drawn)
+    drawn = (take_rows(x, rows[fitted_rows(len(rows), x.shape[1])]) for rows in sample.members)
+    return any(((part == part.min(axis=0)) | (part == part.max(axis=0))).all(axis=0).any() for part in drawn)
