@@ -99,9 +99,8 @@ def _role_by_name(table: RawTable, name: str, numbers: Numbers) -> Role | None:
     if DIAMETER_NAME.fullmatch(words) or (table.layout == "columns" and FEATURE_NAME.fullmatch(words)):
         return None
     if ID_NAME.fullmatch(words):
-        has_fractions = np.mean(numbers.values % 1 > 0) >= 0.25
-        is_numbering = words == "id" and not np.any(np.diff(numbers.values) < 0)  # 1.1, 1.2, 2.1
-        if has_fractions and not is_numbering:
+        decimals = 1 if words == "id" else 0  # a plain id may be 2.1 or 186.5
+        if np.mean(np.abs(numbers.values - numbers.values.round(decimals)) > 1e-9) >= 0.25:
             doubt = "is used as a variable, since it has fractions. If it is an ID, set `id`."
             return Role("variable", "numbers", doubt)
         return NAMED_ID

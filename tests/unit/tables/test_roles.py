@@ -194,7 +194,7 @@ def test_a_few_labels_of_which_one_is_a_number_are_text(run, bands):
 
 def test_an_inner_diameter_may_be_whole_and_an_id_may_count_in_tenths(run, table):
     assert run(table.assign(**{"ID (mm)": CODES})).roles["ID (mm)"] == "variable"
-    assert run(table.assign(id=[1.1, 1.2, 2.1, 2.2, 3.1, 3.2, 4.1, 4.2])).details["id"] == "id"
+    assert run(table.assign(id=[3, 40.5, 2.1, 2.2, 186.5, 3.2, 4.1, 7])).details["id"] == "id"
 
 
 @pytest.mark.parametrize("stray", ["X", "<1", "?"])
