@@ -12,6 +12,7 @@ import numpy as np
 from mvflow.stats.core.blocks import column_squares, in_threads, spans, take_rows
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.gaussian import left_out_separate
+from mvflow.stats.selection.carried import Carried, size_of
 from mvflow.stats.selection.moves import Moves, Runs, runs_of, take_own, tally
 from mvflow.stats.selection.steps import Roots, Step
 
@@ -25,7 +26,9 @@ MOST_LEVERAGE = 0.7  # the share of a determinant that a row can take with it, a
 
 
 class Block(NamedTuple):
+    number: int
     rows: np.ndarray  # sorted by group
+    groups: np.ndarray
     runs: Runs
     counts: np.ndarray  # the training rows in each row's group
     points: np.ndarray  # whitened, in columns that end with a 1
@@ -51,14 +54,18 @@ class Coarse:
         self.centers = whitener @ (roots.means - self.origin).T
         self.rounding = 4 * ROUNDING * (p + 4) ** 0.5  # of a margin, as a share of a bound on the sizes of its terms
 
-        def block(span: slice) -> Block:
-            rows = test.rows[span]
+        cuts = spans(len(test.rows), k * p / 4)
+
+        def block(number: int) -> Block:
+            rows = test.rows[cuts[number]]
             groups, points = test.codes[rows], np.ones((p + 1, len(rows)), np.float32)
             with np.errstate(over="ignore"):
                 points[:-1] = whitener @ (take_rows(test.table.x, rows) - self.origin).T
-            return Block(rows, runs_of(groups), roots.counts.astype(np.float32)[groups], points, column_squares(points))
+            counts = roots.counts.astype(np.float32)[groups]
+            return Block(number, rows, groups, runs_of(groups), counts, points, column_squares(points))
 
-        self.blocks = in_threads(block, spans(len(test.rows), k * p / 4), test.table.x.size)
+        self.blocks = in_threads(block, range(len(cuts)), test.table.x.size)
+        self._carried = Carried([block.points for block in self.blocks])
 
     @staticmethod
     def serves(roots: Roots, pooled: bool) -> bool:
@@ -94,14 +101,15 @@ class Coarse:
         lowers a margin by at most its leverage times the D² between the two means, which the slack covers.
         """
         step, df, p, k = moves.step, float(moves.df[0]), len(self.basis), len(moves.priors)
-        (terms,) = _terms(moves, fitting, self.basis, np.zeros((1, p)))
+        (terms,) = _terms(step, moves.df, fitting, self.basis, np.zeros((1, p)))
         kept, moved = terms[: len(step.subset)], terms[len(step.subset) :].reshape(-1, step.candidates.shape[1], p)
         slopes = (kept.T @ kept + step.sign * moved.mT @ moved) @ self.centers  # candidates × columns × groups
         lengths = np.sum(slopes * self.centers, axis=1, keepdims=True)
         to_costs = np.concatenate([-2 * slopes, lengths + moves.offsets[:, 0]], axis=1).transpose(2, 0, 1)
         to_costs, to_terms = to_costs.reshape(-1, p + 1).astype(np.float32), terms.astype(np.float32)
         at_centers = (terms @ self.centers).astype(np.float32)
-        widest, most_offset = float(4 * lengths.max()), float(moves.offsets.max())  # no two means have a larger D²
+        apart = lengths + lengths.mT - 2 * self.centers.T @ slopes  # the D² between two means, after each move
+        widest, most_offset = apart.max(axis=(0, 1)).clip(0).astype(np.float32), float(moves.offsets.max())
         sizes = float(2 * column_squares(self.centers).max()) + most_offset
         is_vast = moves.roots.counts.min() >= VAST_GROUP * p
 
@@ -124,7 +132,7 @@ class Coarse:
                     farthest, leeway = distances.max(axis=0), 0
                     own += np.multiply(distances, stretch - 1, out=distances)
                 leverage = stretch * farthest / (df - 1)
-                half = (leeway + widest * leverage) / 2  # the margin is lower by between 0 and twice this
+                half = (leeway + widest[block.groups] * leverage) / 2  # the margin is lower by between 0 and twice this
                 own += half
                 slack = stretch * slack + half + most_offset * (leverage + 1 / (df - 1))
                 slack[~(leverage < MOST_LEVERAGE)] = np.inf
@@ -134,14 +142,16 @@ class Coarse:
 
     def _separate(self, moves: Moves, fitting: np.ndarray) -> Margins:
         """A cost is a sum of squares of linear functions of the row."""
-        step, (k, p) = moves.step, moves.roots.means.shape
-        slopes = _terms(moves, fitting, self.basis, np.zeros((k, p)))
-        terms = np.concatenate([slopes, _terms(moves, fitting, self.origin[:, None], moves.roots.means)], axis=2)
-        to_terms, largest = terms.reshape(-1, p + 1).astype(np.float32), float(column_squares(terms).sum(axis=1).max())
+        step, k = moves.step, len(moves.priors)
+        kept, moved = np.split(self._own_terms(moves.roots, step, fitting), [len(step.subset)], axis=1)
+        self._carried.move_to(step.subset, kept, self._added_terms(moves))
+        largest = self._carried.size + size_of(moved)
+        to_residuals = moved.reshape(-1, moved.shape[2]).astype(np.float32)
         offsets = moves.offsets[:, fitting, None].astype(np.float32)
 
         def margins(block: Block) -> tuple[np.ndarray, np.ndarray]:
-            costs = _distances(step, (to_terms @ block.points).reshape(k, -1, len(block.rows)))
+            residuals = (to_residuals @ block.points).reshape(k, -1, step.candidates.shape[1], len(block.rows))
+            costs = step.squares_after(self._carried.squared[block.number][:, None], residuals)
             own, slack = take_own(costs, block.runs), self.rounding * (largest * block.squares + offsets.max())
             if moves.left_out:
                 own /= block.counts - 1
@@ -156,12 +166,27 @@ class Coarse:
 
         return margins
 
+    def _own_terms(self, roots: Roots, step: Step, fitting: np.ndarray) -> np.ndarray:
+        """As `_terms` under each group's own covariance matrix, for points that end with a 1."""
+        df = roots.counts - 1
+        slopes = _terms(step, df, fitting, self.basis, np.zeros(roots.means.shape))
+        return np.concatenate([slopes, _terms(step, df, fitting, self.origin[:, None], roots.means)], axis=2)
 
-def _terms(moves: Moves, fitting: np.ndarray, points: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    def _added_terms(self, moves: Moves) -> np.ndarray | None:
+        """What the larger of the last subset and this one adds to the smaller's D², if it holds the smaller."""
+        smaller, larger = sorted([self._carried.subset, moves.step.subset], key=len)
+        extra = np.setdiff1d(larger, smaller)
+        if len(smaller) + len(extra) > len(larger) or not 0 < len(extra) < len(smaller):
+            return None
+        step = Step(moves.roots.separate, smaller, extra[None], adding=True)
+        return self._own_terms(moves.roots, step, np.ones(1, bool))[:, len(smaller) :]
+
+
+def _terms(step: Step, df: np.ndarray, fitting: np.ndarray, points: np.ndarray, centers: np.ndarray) -> np.ndarray:
     """Roots × terms × points: the whitened subset and then the fitting candidates' residuals, in the units of D."""
-    whitened, residuals = moves.step.coordinates(points, centers)
+    whitened, residuals = step.coordinates(points, centers)
     joined = np.concatenate([whitened, residuals[:, fitting].reshape(len(centers), -1, points.shape[1])], axis=1)
-    return joined * np.sqrt(moves.df)[:, None, None]
+    return joined * np.sqrt(df)[:, None, None]
 
 
 def _distances(step: Step, terms: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Count each candidate's errors for a classical Gaussian rule, without refitting."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from mvflow.stats.validation.allocation import check_leave_one_out
 from mvflow.stats.validation.folds import Scheme
 
 INELIGIBLE = -1  # in place of the error counts of a subset that cannot be fitted
+MOST_GATHERED_CELLS = 5_000_000  # past this, a copy for each thread would cost too much memory
 
 
 class Counts(NamedTuple):
@@ -38,7 +40,9 @@ class GaussianCounter:
         else:
             splits = [(Roots(split.train), split.test) for split in scheme.splits(sample)]
         self.folds = [
-            _Fold(fitted, test, Coarse(fitted, test) if Coarse.serves(fitted, rule.pooled) else None)
+            _Fold(fitted, test, Coarse(fitted, test))
+            if Coarse.serves(fitted, rule.pooled)
+            else _Fold(fitted, _gathered(test), None)
             for fitted, test in splits
         ]
 
@@ -57,7 +61,7 @@ class GaussianCounter:
             if coarse:
                 settled, rows = coarse.sift(moves, fitting)
                 errors += settled
-            for counted in self._closed_form(moves, rows) if len(rows) else ():
+            for counted in self._closed_form(moves, test, rows) if len(rows) else ():
                 errors += counted.errors
                 exact &= counted.exact
         errors[~fitting] = INELIGIBLE
@@ -72,9 +76,9 @@ class GaussianCounter:
             return False
         return all(degrees_of_freedom(self.rule, fold.roots).min() >= p for fold in self.folds)
 
-    def _closed_form(self, moves: Moves, rows: np.ndarray) -> list[Counts]:
+    def _closed_form(self, moves: Moves, test: Sample, rows: np.ndarray) -> list[Counts]:
         """The counts on each block of these rows, which are sorted by group."""
-        step, k, groups = moves.step, len(moves.priors), self.sample.codes[rows]
+        step, k, groups = moves.step, len(moves.priors), test.codes[rows]
         width = k * step.candidates.size + len(moves.df) * len(step.subset)  # values for each row
         stretches = [slice(0, len(rows))]
         if not self.rule.pooled:
@@ -87,7 +91,15 @@ class GaussianCounter:
 
         def count(task: tuple[np.ndarray, np.ndarray]) -> Counts:
             with np.errstate(over="ignore", invalid="ignore"):  # in the candidates that do not fit
-                wrong, unsafe = judge(task[0], take_rows(self.sample.table.x, task[1]).T)
+                wrong, unsafe = judge(task[0], take_rows(test.table.x, task[1]).T)
             return Counts(tally(wrong & ~unsafe, runs_of(task[0]), k), np.count_nonzero(unsafe, axis=1) == 0)
 
         return in_threads(count, tasks, len(rows) * width / len(tasks) * 4)  # threads pay only when each task is large
+
+
+def _gathered(sample: Sample) -> Sample:
+    """A copy with each group's rows side by side, since every step reads them group by group."""
+    if sample.table.x.size > MOST_GATHERED_CELLS:
+        return sample
+    members = np.split(np.arange(len(sample.rows)), np.cumsum(sample.counts)[:-1])
+    return replace(sample, table=sample.table.rows(sample.rows), members=members, blocks=None)

@@ -73,6 +73,16 @@ def test_passing_over_distant_groups_changes_no_count(monkeypatch, rows, apart, 
     assert_counts_equal_refits(spoiled(x, kind), groups, "lda", "loo")
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_distances_carried_along_a_path_change_no_count(monkeypatch, direction, kind):
+    x, groups = table(1800, 18, 3, 0.3)
+    carried = mvflow.select(spoiled(x, kind), groups, "qda", direction).path
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: False)
+    exact = mvflow.select(spoiled(x, kind), groups, "qda", direction).path
+    pd.testing.assert_frame_equal(carried, exact)
+
+
 def test_a_candidate_is_refitted_only_if_it_could_win(monkeypatch):
     refits, refit = [], Scorer.refitted_errors
     monkeypatch.setattr(Scorer, "refitted_errors", lambda self, subset: refits.append(subset) or refit(self, subset))
