@@ -156,9 +156,8 @@ class Discriminant(ClassifierMixin, _Supervised):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = not (
-            isinstance(self.rule, str | Mapping) and name_of(self.rule) == "logistic"
-        )
+        is_logistic = isinstance(self.rule, str | Mapping) and name_of(self.rule) == "logistic"
+        tags.classifier_tags.multi_class = not is_logistic
         return tags
 
 

@@ -27,14 +27,19 @@ def is_sound(model: Model) -> bool:
 
 def _is_sound_setup(setup: Setup) -> bool:
     k = len(setup.groups)
-    are_shares = all(
-        s.shape == (k,) and (s > 0).all() and np.isclose(s.sum(), 1) for s in (setup.priors, setup.weights)
-    )
+    are_shares = _are_shares(setup.priors, k) and _are_shares(setup.weights, k)
     return are_shares and setup.groups.is_unique and setup.variables.is_unique and setup.positive in range(k)
 
 
+def _are_shares(shares: np.ndarray, count: int) -> bool:
+    return shares.shape == (count,) and bool((shares > 0).all() and np.isclose(shares.sum(), 1))
+
+
 def _fits_its_columns(rule: FittedRule) -> bool:
-    """Whether a trial row gets a cost for each group. A single column would be broadcast, so its width is sought."""
+    """Whether a trial row gets a cost for each group.
+
+    An array of one column would be broadcast and so pass that trial. Some array must therefore have the full width.
+    """
     width = len(rule.columns)
     with np.errstate(all="ignore"):
         trial = rule.apply_steps(rule.read(np.zeros((1, len(rule.variables)))))

@@ -120,12 +120,13 @@ def _read_format_1(content: dict[str, Any]) -> Model:
     added = {"parameters": {}, "weights": content["priors"], "steps": [], "columns": content["variables"]}
     rule = _read_rule(content | added)
     alphas = [region["alpha"] for region in content["regions"] if region]
-    regions = [
-        region and OrdinaryRegion(Metric.of(from_json(region["scatter"], Scatter)), region["cutoff"])
-        for region in content["regions"]
-    ]
+    regions = [_format_1_region(region) if region else None for region in content["regions"]]
     monitor = Monitor(rule.variables, rule.groups, alphas[0], regions) if alphas else None
     return Model(rule, monitor, content["transforms"], Source(**content["source"]))
+
+
+def _format_1_region(region: dict[str, Any]) -> OrdinaryRegion:
+    return OrdinaryRegion(Metric.of(from_json(region["scatter"], Scatter)), region["cutoff"])
 
 
 def _rule_content(fitted: FittedRule) -> dict[str, Any]:

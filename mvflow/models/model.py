@@ -12,13 +12,11 @@ import numpy as np
 import pandas as pd
 
 from mvflow.phrases import counted
-from mvflow.stats.core.blocks import per_row
 from mvflow.stats.core.data import Data, Table, new_frame, new_rows
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import FittedRule
 from mvflow.stats.monitoring.monitor import Monitor
-from mvflow.stats.validation.outcomes import posteriors
 from mvflow.tables.source import Source
 from mvflow.tables.transforms import apply_transforms, raw_columns
 
@@ -61,7 +59,7 @@ class Model(Result):
 
     @property
     def variables(self) -> list[Any]:
-        return (self.rule or cast(Monitor, self.monitor)).variables.tolist()
+        return (self.rule or self._sole_monitor).variables.tolist()
 
     @property
     def regions(self) -> pd.DataFrame | None:
@@ -73,7 +71,7 @@ class Model(Result):
 
     @property
     def cutoff(self) -> float | None:
-        return None if self.rule else cast(Monitor, self.monitor).only_region.cutoff
+        return None if self.rule else self._sole_monitor.only_region.cutoff
 
     def classify(self, new: Data) -> pd.DataFrame:
         """Classify new rows, and say which are unusual.
@@ -174,6 +172,11 @@ class Model(Result):
         return regions | (self.rule.shown() if self.rule else {})
 
     @property
+    def _sole_monitor(self) -> Monitor:
+        """A model without a rule always has a monitor."""
+        return cast(Monitor, self.monitor)
+
+    @property
     def _raw_columns(self) -> pd.Index:
         return pd.Index(raw_columns(self.variables, self.transforms))
 
@@ -185,9 +188,10 @@ class Model(Result):
         if self.rule:
             found = _classes(self.rule, self.monitor, self.rule.read(rows), say)
         else:
-            found = cast(Monitor, self.monitor).inspect(new_rows(rows, frame.columns))
+            found = self._sole_monitor.inspect(new_rows(rows, frame.columns))
         if not usable.all():  # by position, since row labels may repeat
-            found = found.astype({"predicted": object} if self.rule else {})
+            if self.rule:  # or else gaps would turn whole-number labels into floats
+                found = found.astype({"predicted": object})
             found = found.set_axis(np.flatnonzero(usable)).reindex(range(len(frame))).set_axis(frame.index)
         found["incomplete"] = ~usable
         return found.rename_axis(f"{found.index.name}_id") if found.index.name in found.columns else found
@@ -197,12 +201,11 @@ def _classes(rule: FittedRule, monitor: Monitor | None, rows: Table, say: Callab
     for sentence in rule.unseen_levels(rows):
         say(sentence)
     ready = rule.apply_steps(rows)
-    codes = per_row(lambda block: rule.decide(block)[0], ready.x)
-    columns: dict[str, Any] = {"predicted": rule.groups.array.take(codes)}
+    columns: dict[str, Any] = {"predicted": rule.groups_of(ready)}
     if rule.has_posterior:
-        shares = per_row(lambda block: posteriors(rule.costs(block)), ready.x)
+        shares = rule.posteriors_of(ready)
         columns |= {f"posterior_{group}": share for group, share in zip(rule.groups, shares, strict=True)}
-    columns["outside_all_regions"] = monitor.outside(ready) if monitor else pd.array([None] * len(codes), "boolean")
+    columns["outside_all_regions"] = monitor.outside(ready) if monitor else pd.array([None] * len(rows.x), "boolean")
     if rule.categories:
         frame = rows.frame()
         unseen = [frame[name].notna() & ~frame[name].isin(levels) for name, levels in rule.categories.items()]

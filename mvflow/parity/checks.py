@@ -1,6 +1,6 @@
 """Each fit that is compared: mvflow's answers under the names that the R function gives its own."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -15,11 +15,10 @@ from mvflow.parity.orient import orient_axes, orient_pairs
 from mvflow.parity.r import Answers, fit_in_r
 from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.labels import sorted_labels
+from mvflow.stats.core.priors import Priors
 from mvflow.stats.covariance.base import EstimatorLike
 from mvflow.stats.covariance.estimators.mcd import MCD
 from mvflow.stats.covariance.estimators.mrcd import MRCD
-
-Priors = str | Mapping[Hashable, float]
 
 COMPARED = ("classical", "dgk", "mb", "fch", "rfch", "rmvn", "mcd", "ogk", "mrcd")  # the estimators that R has
 
@@ -45,7 +44,8 @@ class Check:
 
     def differences(self, ours: Answers, theirs: Answers) -> list[Difference]:
         # The interquartile range, so that an outlier cannot make every difference look small.
-        spread = np.subtract(*np.percentile(self.x, [75, 25], axis=0))
+        lower, upper = np.percentile(self.x, [25, 75], axis=0)
+        spread = upper - lower
         return compare(*self.orient(ours, theirs), np.where(spread > 0, spread, self.x.std().replace(0, 1)))
 
 

@@ -8,12 +8,14 @@ import pandas as pd
 from mvflow.errors import UnavailableError
 from mvflow.phrases import counted, quoted
 from mvflow.stats.core.data import Data
+from mvflow.stats.core.group_squares import group_squares
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import Labels, Sample, as_sample
-from mvflow.stats.group_tests.effects import Effects, group_effects, group_moments
+from mvflow.stats.group_tests.effects import Effects, group_effects
 from mvflow.stats.group_tests.tables import axes_table, box_m, f_table, manova_table
 
 LEVEL = 0.05
+UNEQUAL_SIZES = 1.5  # the largest group over the smallest; past this, unequal spreads distort the tests of means
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +142,7 @@ def compare(sample: Sample) -> GroupComparison:
     except UnavailableError as error:
         unavailable["box_m"] = str(error)
     names = sample.table.names.rename("variable")
-    means, squares = (pd.DataFrame(values, sample.groups, names) for values in group_moments(sample))
+    means, squares = (pd.DataFrame(values, sample.groups, names) for values in group_squares(sample))
     counts = pd.Series(sample.counts, sample.groups, name="rows")
     by_variable = pd.concat([means.T.add_prefix("mean_"), f_table(effects).set_axis(names)], axis=1)
     sds = squares.div(counts - 1, axis=0) ** 0.5
@@ -171,7 +173,7 @@ def _cautions(equal_spread: pd.Series | None, effects: Effects) -> list[str]:
     tested = _independent(effects)
     if tested.counts.min() < 3 * len(tested.table.names):
         return ["Box's M rejects too readily when a group has under three rows for each variable, as one has here."]
-    if tested.counts.max() > 1.5 * tested.counts.min():
+    if tested.counts.max() > UNEQUAL_SIZES * tested.counts.min():
         return [
             "The groups differ in size and, by Box's M, in spread. The tests of their means assume one spread, so "
             "read a borderline p-value with caution."

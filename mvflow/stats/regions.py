@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
 from mvflow.stats.covariance.ellipsoid import Ellipsoid
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
+from mvflow.stats.jackknife import fewest_jackknife_rows, jackknife_rank, left_out_squared
 
 OLIVE_2013 = Citation(
     "Olive, 2013",
@@ -95,10 +95,6 @@ class Region(Ellipsoid, Result):
             f"distance at most {self.cutoff:.6g}, log volume {self.log_volume:.6g}"
         )
 
-    def shown(self) -> dict[str, pd.DataFrame]:
-        spread = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
-        return {"Centre and spread": spread, "Correlation": self.correlation}
-
 
 def prediction_region(
     x: Data, kind: str = "jackknife", alpha: float = 0.1, estimator: EstimatorLike = "rmvn"
@@ -173,18 +169,6 @@ def _sample_quantile(squared: np.ndarray, p: int, alpha: float) -> float:
     return float(np.quantile(squared, corrected_level(len(squared), p, alpha)))
 
 
-def jackknife_rank(n: int, alpha: float) -> int:
-    """A new row is among the nearest this many of n left-out rows with probability 1 − α or more."""
-    return math.ceil((n + 1) * (1 - Fraction(str(alpha))))
-
-
-def left_out_squared(squared: np.ndarray, n: int) -> np.ndarray:
-    """What these D² under the mean and covariance of n rows would be, had each row been left out."""
-    bounded = n * squared * TIE < (n - 1) ** 2  # or else the row is the only source of spread in some direction
-    divisor = (n - 1) * ((n - 1) ** 2 - n * squared)
-    return np.divide(n**2 * (n - 2) * squared, divisor, out=np.full(len(squared), np.inf), where=bounded)
-
-
 def _jackknife(squared: np.ndarray, p: int, alpha: float) -> float:
     n = len(squared)
     check_size(n, p, spare=2)
@@ -192,7 +176,7 @@ def _jackknife(squared: np.ndarray, p: int, alpha: float) -> float:
     if rank > n:
         raise TooFewRowsError(
             f"The sample size is too small: {n} rows, where a jackknife region at alpha {alpha:g} needs at least "
-            f"{math.ceil(1 / Fraction(str(alpha))) - 1}. Add rows, or raise `alpha`."
+            f"{fewest_jackknife_rows(alpha)}. Add rows, or raise `alpha`."
         )
     # Leaving a row out keeps the order of the distances.
     (limit,) = left_out_squared(np.partition(squared, rank - 1)[[rank - 1]], n)

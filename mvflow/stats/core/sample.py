@@ -119,8 +119,12 @@ class Sample:
     def excerpt(self) -> "Sample":
         """A copy of enough rows to draw. A result keeps this, since the caller's table may be large, or may change."""
         most = max(EXCERPT_ROWS // len(self.groups), 1)
-        kept = [rows[:: math.ceil(len(rows) / most)] for rows in self.members]
-        members = np.split(np.arange(sum(map(len, kept))), np.cumsum([len(rows) for rows in kept])[:-1])
+        return self.copy_of([rows[:: math.ceil(len(rows) / most)] for rows in self.members])
+
+    def copy_of(self, kept: list[np.ndarray]) -> "Sample":
+        """These rows of each group in a table of their own, without their blocks."""
+        ends = np.cumsum([len(rows) for rows in kept])
+        members = np.split(np.arange(ends[-1]), ends[:-1])
         return replace(self, table=self.table.rows(np.concatenate(kept)), members=members, blocks=None)
 
     def group(self, j: int) -> "Sample":

@@ -80,6 +80,7 @@ def as_estimator(estimator: EstimatorLike, sample: Sample) -> Estimator:
 
 
 def refuse_label_copies(sample: Sample) -> None:
+    """Raise if a variable differs between the groups, but never within one."""
     means = np.array([group.mean for group in sample.moments])
     sd = np.sqrt([group.products.diagonal() / group.rows for group in sample.moments])
     copies = is_noise(sd, means).all(axis=0) & ~is_noise(means.std(axis=0), means[0])

@@ -52,3 +52,7 @@ class Ellipsoid:
         """
         table = new_rows(new, self.variables)
         return pd.Series(np.sqrt(self.scatter.squared_distances(table.x)), table.index, name="distance")
+
+    def shown(self) -> dict[str, pd.DataFrame]:
+        spread = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
+        return {"Centre and spread": spread, "Correlations": self.correlation}

@@ -66,10 +66,6 @@ class Estimate(Ellipsoid, Result):
     def remarks(self) -> list[str]:
         return list(self.method.fit(self.sample).remarks)
 
-    def shown(self) -> dict[str, pd.DataFrame]:
-        spread = pd.DataFrame({"center": self.center, "sd": np.sqrt(self.scatter.covariance.diagonal())})
-        return {"Centre and spread": spread, "Correlations": self.correlation}
-
 
 def estimate(x: Data, estimator: EstimatorLike = "rmvn") -> Estimate:
     """Estimate the centre and covariance matrix, robustly by default.

@@ -8,10 +8,7 @@ import numpy as np
 
 NORMAL_CONSISTENCY = 2.21914  # 1 / (√2 Φ⁻¹(5/8)), to the digits that robustbase uses
 # robustbase's finite-sample factors for n = 2 to 12
-SMALL_SAMPLE_FACTORS = (
-    *(0.399356, 0.99365, 0.51321, 0.84401, 0.6122, 0.85877),
-    *(0.66993, 0.87344, 0.72014, 0.88906, 0.75743),
-)
+SMALL_FACTORS = (0.399356, 0.99365, 0.51321, 0.84401, 0.6122, 0.85877, 0.66993, 0.87344, 0.72014, 0.88906, 0.75743)
 
 LONGEST_LISTED = 40  # up to this length it is quickest to list every gap
 NEWTON_STEPS = 8
@@ -28,7 +25,7 @@ def qn(vectors: np.ndarray) -> np.ndarray:
 
 def _finite_sample_factor(n: int) -> float:
     if n <= 12:
-        return SMALL_SAMPLE_FACTORS[n - 2]
+        return SMALL_FACTORS[n - 2]
     if n % 2:
         return 1 / (1 + 1.60188 / n - 2.1284 / n**2 - 5.172 / n**3)
     return 1 / (1 + 3.67561 / n + 1.9654 / n**2 + 6.987 / n**3 - 77 / n**4)

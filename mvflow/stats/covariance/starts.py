@@ -46,7 +46,8 @@ def standardise(variables: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.nda
 def lowest_determinant(subsets: list[Subset]) -> Subset:
     """The first of those that only rounding tells apart."""
     log_dets = np.array([subset.scatter.log_det for subset in subsets])
-    return subsets[np.argmax(log_dets <= log_dets.min() + np.log(TIE))]
+    is_lowest = log_dets <= log_dets.min() + np.log(TIE)
+    return subsets[is_lowest.argmax()]
 
 
 def nearest(squared: np.ndarray, count: int) -> np.ndarray:
@@ -54,7 +55,8 @@ def nearest(squared: np.ndarray, count: int) -> np.ndarray:
     limit = np.partition(squared, count - 1)[count - 1]
     kept = squared <= limit * TIE
     if excess := np.count_nonzero(kept) - count:
-        kept[np.flatnonzero(kept & (squared * TIE >= limit))[-excess:]] = False
+        at_limit = np.flatnonzero(kept & (squared * TIE >= limit))
+        kept[at_limit[-excess:]] = False
     return kept
 
 
@@ -72,13 +74,13 @@ def _axes(z: np.ndarray, scale: Scale) -> Iterator[np.ndarray]:
     yield _correlation_axes(np.tanh(z))
     yield _correlation_axes(doubled_ranks)
     yield _correlation_axes(normal_scores.take(doubled_ranks))
-    yield principal_axes(directions(z))
+    yield determined_axes(directions(z))
     central = z.compress(nearest(column_squares(z), (n + 1) // 2), axis=1)
-    yield principal_axes(central - central.mean(axis=1, keepdims=True))
+    yield determined_axes(central - central.mean(axis=1, keepdims=True))
     if p < n:
         yield _pairwise_axes(z, scale)
     else:
-        span = principal_axes(directions(z))
+        span = determined_axes(directions(z))
         yield span @ _pairwise_axes(_over_scales(span.T @ z, scale), scale)
 
 
@@ -96,7 +98,7 @@ def directions(z: np.ndarray) -> np.ndarray:
     return z / np.where(lengths > 0, lengths, 1)
 
 
-def principal_axes(variables: np.ndarray) -> np.ndarray:
+def determined_axes(variables: np.ndarray) -> np.ndarray:
     """The eigenvectors of the cross-products, in columns, but for any that a singular matrix leaves undetermined."""
     p, n = variables.shape
     if p > n:
@@ -105,13 +107,14 @@ def principal_axes(variables: np.ndarray) -> np.ndarray:
     else:
         squares, axes = np.linalg.eigh(variables @ variables.T)
     is_spanned = squares > NULL_EIGENVALUE * squares.max()
+    # The others determine a single missing axis.
     return axes if is_spanned.sum() == p - 1 else axes[:, is_spanned]
 
 
 def _correlation_axes(variables: np.ndarray) -> np.ndarray:
     centred = variables - variables.mean(axis=1, keepdims=True)
     centred /= np.sqrt(np.vecdot(centred, centred))[:, None]
-    return principal_axes(centred)
+    return determined_axes(centred)
 
 
 def _doubled_ranks(values: np.ndarray) -> np.ndarray:

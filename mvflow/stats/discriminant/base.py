@@ -19,7 +19,8 @@ from mvflow.stats.core.labels import group_number
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.sample import FittedStep, Labels, Sample, encode_labels, split_off_labels
 from mvflow.stats.covariance.base import Estimator
-from mvflow.stats.prepare.categories import Coding, blame_categories
+from mvflow.stats.prepare.blame import blame_categories
+from mvflow.stats.prepare.categories import Coding
 from mvflow.stats.prepare.imputation import Imputer, imputed_cells
 from mvflow.stats.validation.outcomes import Allocation, posteriors
 from mvflow.stats.validation.result import ErrorRate
@@ -76,14 +77,14 @@ class Rule(Procedure, ABC):
         check_columns(ready)
         self.check_size(ready)
         setup = Setup(
-            self,
-            sample.table.names,
-            ready.applied,
-            ready.table.names,
-            sample.groups,
-            self.priors(sample),
-            sample.priors,
-            sample.positive,
+            rule=self,
+            variables=sample.table.names,
+            steps=ready.applied,
+            columns=ready.table.names,
+            groups=sample.groups,
+            priors=self.priors(sample),
+            weights=sample.priors,
+            positive=sample.positive,
         )
         try:
             return self._fit(setup, ready)
@@ -233,6 +234,14 @@ class FittedRule(Result):
         """A sentence for each category in which rows from `read` have a level that no training row had."""
         return self._coding.unseen(table)
 
+    def groups_of(self, ready: Table) -> pd.api.extensions.ExtensionArray:
+        """The group of each prepared row."""
+        return self.groups.array.take(per_row(lambda block: self.decide(block)[0], ready.x))
+
+    def posteriors_of(self, ready: Table) -> np.ndarray:
+        """Groups × prepared rows."""
+        return per_row(lambda block: posteriors(self.costs(block)), ready.x)
+
     def imputed(self, new: Data) -> pd.DataFrame:
         """List the gaps in some rows, and what a rule that was fitted with `gaps="impute"` fills them with.
 
@@ -279,8 +288,7 @@ class FittedRule(Result):
         ['Adelie', 'Adelie']
         """
         table = self.prepare(new)
-        codes = per_row(lambda block: self.decide(block)[0], table.x)
-        return pd.Series(self.groups.array.take(codes), table.index, name="predicted", copy=False)
+        return pd.Series(self.groups_of(table), table.index, name="predicted", copy=False)
 
     def posterior(self, new: Data) -> pd.DataFrame:
         """Find each row's probability of each group.
@@ -304,8 +312,7 @@ class FittedRule(Result):
         if not self.has_posterior:
             raise UnavailableError(f"The {self.rule.name} rule has no posteriors. Use `predict`.")
         table = self.prepare(new)
-        shares = per_row(lambda block: posteriors(self.costs(block)), table.x)
-        return pd.DataFrame(shares.T, table.index, self.groups, copy=False)
+        return pd.DataFrame(self.posteriors_of(table).T, table.index, self.groups, copy=False)
 
     def evaluate(self, x: Data, groups: Labels, *, blocks: Labels | None = None) -> ErrorRate:
         """Score the rule on a labelled test set.

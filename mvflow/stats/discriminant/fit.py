@@ -68,8 +68,7 @@ def as_rule(rule: RuleLike, estimator: EstimatorLike, sample: Sample) -> Rule:
     """The rule that a user means for this sample."""
     made = make_rule(rule, estimator)
     check_groups(sample)
-    measured = sample.prepared().measurements()
-    return made.chosen_for(measured) if len(measured.table.names) else made
+    return made.chosen_for(sample.prepared().measurements())
 
 
 def make_rule(rule: RuleLike, estimator: EstimatorLike) -> Rule:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.phrases import counted
-from mvflow.stats.core.blocks import column_squares, map_blocks
+from mvflow.stats.core.blocks import column_squares
 from mvflow.stats.core.cells import cell_means
 from mvflow.stats.core.data import Table
 from mvflow.stats.core.diagnosis import check_size, within
+from mvflow.stats.core.group_squares import group_squares, unless_rounding
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import is_noise
 from mvflow.stats.covariance.estimators.classical import CLASSICAL, classical_scatter
@@ -28,29 +29,13 @@ class Effects(NamedTuple):
     remarks: tuple[str, ...] = ()
 
 
-def group_moments(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """Groups × variables: the means, and the sums of squares about them. No p × p matrix is formed."""
-
-    def of_group(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        start = x[rows[0]]
-        mean = start + np.sum(map_blocks(lambda block: (block - start).sum(axis=0), x, rows), axis=0) / len(rows)
-        squares = np.sum(map_blocks(lambda block: column_squares(block - mean), x, rows), axis=0)
-        return mean, _unless_rounding(squares, len(rows), mean)
-
-    x = sample.table.x
-    means, squares = sample.learned("group moments", lambda: np.array([of_group(r) for r in sample.members])).swapaxes(
-        0, 1
-    )
-    return means, squares
-
-
 def group_effects(sample: Sample) -> Effects:
     """Blocks are compared with one another or, if they span groups, within themselves: whichever has more to go on."""
     if sample.blocks is None:
         return _one_way(sample)
     cells = cell_means(sample)
     blocks = np.asarray(cells.blocks)
-    spans = np.bincount(blocks)[blocks] > 1
+    spans = np.bincount(blocks)[blocks] > 1  # whether each cell's block has a cell in another group
     nested = cells.only([rows[~spans[rows]] for rows in cells.members])
     spanning = len(np.unique(blocks[spans]))
     if nested.counts.all() and nested.counts.sum() > spanning:
@@ -65,7 +50,7 @@ def group_effects(sample: Sample) -> Effects:
 
 
 def _one_way(sample: Sample) -> Effects:
-    means, squares = group_moments(sample)
+    means, squares = group_squares(sample)
     n, k = int(sample.counts.sum()), len(sample.groups)
     shifts = means - means[0]
     between = (shifts - sample.counts @ shifts / n) * np.sqrt(sample.counts)[:, None]
@@ -89,10 +74,10 @@ def _within_blocks(cells: Sample, rows: np.ndarray) -> Effects:
     basis, values, _ = np.linalg.svd(centred(np.eye(len(cells.groups))[cells.codes[rows]]), full_matrices=False)
     basis = basis[:, values > 1e-8 * values[0]]
     x, magnitude = centred(table.x), np.abs(table.x).max(axis=0)
-    x[:, _unless_rounding(column_squares(x), len(x), magnitude) == 0] = 0
+    x[:, unless_rounding(column_squares(x), len(x), magnitude) == 0] = 0
     between = basis.T @ x
     residuals = np.asfortranarray(x - basis @ between)
-    squares = _unless_rounding(column_squares(residuals), len(x), magnitude)
+    squares = unless_rounding(column_squares(residuals), len(x), magnitude)
     residuals[:, squares == 0] = 0
     df = len(x) - len(starts) - basis.shape[1]
     whitener = partial(_residual_whitener, replace(table, x=residuals), df)
@@ -104,7 +89,3 @@ def _residual_whitener(residuals: Table, df: int) -> np.ndarray:
     with within("Within the blocks"):
         check_size(rows, variables, spare=rows - df)
         return classical_scatter(residuals).whitener / np.sqrt(rows - 1)
-
-
-def _unless_rounding(squares: np.ndarray, rows: int, size: np.ndarray) -> np.ndarray:
-    return np.where(is_noise(np.sqrt(squares / rows), size), 0, squares)

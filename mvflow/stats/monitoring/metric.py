@@ -1,5 +1,6 @@
 """The distance from a group's centre, and what it is for each of the group's rows when that row is left out."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -8,11 +9,12 @@ import numpy as np
 
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.blocks import column_squares, take_rows
+from mvflow.stats.core.group_squares import group_squares
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import Scatter, is_constant, is_noise
 from mvflow.stats.core.shape import Shape, principal_axes
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
-from mvflow.stats.regions import left_out_squared
+from mvflow.stats.jackknife import left_out_squared
 
 LEAST_ROWS = 9  # fewer cannot say what is ordinary, though they can still show that a row is far away
 ROWS_PER_AXIS = 3  # a shrunk covariance matrix keeps one principal axis for so many rows
@@ -63,22 +65,16 @@ def fit_metric(sample: Sample, j: int) -> Fitted:
     n, p = sample.counts[j], len(sample.table.names)
     if n < max(2 * (p + 1), LEAST_ROWS):
         return _shrunk(sample, j)
-    try:
+    with suppress(UnavailableError):
         fit = CLASSICAL.fit(sample, j)
-    except UnavailableError:
-        return _shrunk(sample, j)
-    unseen = left_out_squared(fit.squared, n)
-    if np.isinf(unseen).any():
-        return _shrunk(sample, j)
-    if sample.blocks is None:
-        return Fitted(Metric.of(fit.scatter), unseen)
-    try:
-        return Fitted(Metric.of(fit.scatter), _without_blocks(sample, j))
-    except UnavailableError:
-        return _shrunk(sample, j)
+        unseen = left_out_squared(fit.squared, n)
+        if not np.isinf(unseen).any():
+            return Fitted(Metric.of(fit.scatter), unseen if sample.blocks is None else _without_blocks(sample, j))
+    return _shrunk(sample, j)
 
 
 def _without_blocks(sample: Sample, j: int) -> np.ndarray:
+    """The squared distances of group j's rows, each under the fit without its block's fold."""
     rows, folds, group = sample.members[j], _folds(sample, j), sample.group(j)
     fits = [CLASSICAL.fit(group.only([rows[folds != fold]]), 0) for fold in range(folds.max() + 1)]
     x = sample.table.x
@@ -97,7 +93,7 @@ def _folds(sample: Sample, j: int) -> np.ndarray:
 def _shrunk(sample: Sample, j: int) -> Fitted:
     """Each fold is refitted whole: on a wide table, even the variances flatter the rows that they came from."""
     x, folds = take_rows(sample.table.x, sample.members[j]), _folds(sample, j)
-    sums = sample.learned("sums of squares", lambda: _sums_of_squares(sample))
+    sums = group_squares(sample).squares
     other_sums, other_df = np.delete(sums, j, axis=0).sum(axis=0), int(np.delete(sample.counts - 1, j).sum())
     n, p = x.shape
     ridge = 1.0 if n < LEAST_ROWS else 0.01 + 0.5 * p / (p + n)
@@ -106,11 +102,6 @@ def _shrunk(sample: Sample, j: int) -> Fitted:
         return Fitted(fit(x), np.empty(0))
     unseen = [fit(x[folds != fold]).squared(x[folds == fold]) for fold in range(folds.max() + 1)]
     return Fitted(fit(x), np.concatenate(unseen))
-
-
-def _sums_of_squares(sample: Sample) -> np.ndarray:
-    groups = (take_rows(sample.table.x, rows) for rows in sample.members)
-    return np.array([column_squares(x - x.mean(axis=0)) for x in groups])
 
 
 def _shrunk_metric(x: np.ndarray, ridge: float, other_sums: np.ndarray, other_df: int) -> Metric:

@@ -30,9 +30,12 @@ class Monitor:
         x = self._values(table)
         inside, doubtful = np.zeros(len(x), bool), np.full(len(x), None in self.regions)
         for region in filter(None, self.regions):
-            found = doubtful if region.rough else inside
-            found |= region.holds(region.distances(x))
-        return pd.arrays.BooleanArray(~inside, doubtful & ~inside)
+            holds = region.holds(region.distances(x))
+            if region.rough:
+                doubtful |= holds
+            else:
+                inside |= holds
+        return pd.arrays.BooleanArray(~inside, mask=doubtful & ~inside)
 
     def inspect(self, table: Table) -> pd.DataFrame:
         """With one region: each row's distance, whether it is outside, and if so the variable most responsible."""

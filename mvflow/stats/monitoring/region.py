@@ -11,8 +11,8 @@ from mvflow.stats.core.distributions import chi2_quantile
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.screen.groups import kept
+from mvflow.stats.jackknife import jackknife_rank
 from mvflow.stats.monitoring.metric import LEAST_ROWS, Metric, fit_metric
-from mvflow.stats.regions import jackknife_rank
 
 TAIL_LENGTH = 6  # past the distances' ninth decile, in steps from their median to that decile
 ROUGH_LEVEL = 0.999

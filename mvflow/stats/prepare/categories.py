@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mvflow.errors import InputError, UnavailableError
+from mvflow.errors import InputError
 from mvflow.phrases import counted, quoted
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.data import Table
-from mvflow.stats.core.diagnosis import check_width, dependencies, describe
+from mvflow.stats.core.diagnosis import check_width, dependencies
 from mvflow.stats.core.limits import check_limit
 from mvflow.stats.core.moments import Moments, moments
 from mvflow.stats.core.sample import Sample
@@ -65,7 +65,7 @@ class Category:
         remarks = []
         if rare := [level for level in self.levels if level not in self.classes]:
             remarks.append(f"In '{self.name}', the levels with under {LEAST_ROWS} rows {self.fate}: {quoted(rare)}.")
-        if implied := [level for i, level in enumerate(self.classes) if i and i not in self.indicated]:
+        if implied := [self.classes[i] for i in range(1, len(self.classes)) if i not in self.indicated]:
             remarks.append(f"In '{self.name}', other categories imply {quoted(implied)}, so no indicator is needed.")
         return remarks
 
@@ -124,7 +124,10 @@ class Categories:
         return Coding(_without_implied(found, sample) if len(found) > 1 else found)
 
     def pivotal_rows(self, sample: Sample) -> np.ndarray:
-        """A row that alone keeps one indicator from implying another is not among them: its leverage reveals it."""
+        """The rows without which a level or the pool would become rare, or another level the commonest.
+
+        A row that alone keeps one indicator from implying another is not among them, since its leverage reveals it.
+        """
         pivotal = np.zeros(len(sample.rows), bool)
         for name in sample.table.levels:
             counts = _counts(sample.table, name, sample.rows)
@@ -177,29 +180,3 @@ def _without_implied(categories: list[Category], sample: Sample) -> list[Categor
         replace(category, indicated=[i for i in category.indicated if (category.name, i) not in implied])
         for category in categories
     ]
-
-
-def blame_categories(ready: Sample) -> UnavailableError:
-    """The cause, when a rule can be fitted to a prepared sample's measurements but not with its indicators."""
-    names, indicators = ready.table.names, ready.table.indicators
-    sizes = np.abs([own.mean for own in ready.moments]).max(axis=0)
-    pooled = Moments(len(ready.rows), sizes, np.sum([own.products for own in ready.moments], axis=0))
-    if found := dependencies(pooled):
-        singular = {"Within the groups": found}
-    else:
-        groups = [(group, own) for group, own in zip(ready.groups, ready.moments, strict=True) if own.rows > len(names)]
-        singular = {f"In group '{group}'": found for group, own in groups if (found := dependencies(own))}
-    if not singular:
-        return UnavailableError("The rows that this rule rests on lack a level of some category. Use the rda rule.")
-    blamed = [
-        indicators[names[column]]
-        for found in singular.values()
-        for j, others in found.items()
-        for column in ([j] if names[j] in indicators else others)
-        if names[column] in indicators
-    ]
-    place, found = next(iter(singular.items()))
-    return UnavailableError(
-        f"{place}, {describe(found, names)}, so a covariance matrix is singular. "
-        f"Use the rda rule, or leave out {quoted(dict.fromkeys(blamed), most=20)}."
-    )

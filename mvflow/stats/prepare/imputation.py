@@ -9,6 +9,7 @@ import pandas as pd
 from mvflow.phrases import counted
 from mvflow.stats.core.blocks import column_squares, in_threads, one_blas_thread, spans, take_rows
 from mvflow.stats.core.data import Table
+from mvflow.stats.core.draws import fixed_draw
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import is_noise
 from mvflow.stats.prepare.categories import Coding
@@ -17,7 +18,8 @@ from mvflow.stats.prepare.normal import Normal
 MOST_ROWS = 20_000  # more would hardly change the model
 # A value is gross beyond this many times the distance from the median that holds 80% of its variable's other values.
 # That is 6.4 standard deviations of a normal variable.
-GROSS, USUAL_SHARE = 5, 0.8
+GROSS = 5
+USUAL_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,7 @@ class Imputer:
 
         def fill(span: slice) -> None:
             block = take_rows(table.x, incomplete[span])
+            # As `np.nonzero(np.isnan(block.T))`, which is slower on two axes.
             columns, rows = np.divmod(np.flatnonzero(np.isnan(block.T)), len(block))
             standard = means(_standardised(block, self.center, self.scale, self.reach))[rows, columns]
             guesses = self.center[columns] + self.scale[columns] * standard
@@ -68,7 +71,7 @@ class Imputation:
     @one_blas_thread()
     def fit(self, sample: Sample) -> Imputer:
         table, rows = sample.table, np.sort(sample.rows)  # in the table's order, which owes nothing to the groups
-        x = take_rows(table.x, _at_most(rows, MOST_ROWS))
+        x = take_rows(table.x, rows[fixed_draw(len(rows), MOST_ROWS)])
         center, scale, reach = _usual_values(x)
         model = Normal.fit(_standardised(x, center, scale, reach))
         gaps = _gaps_per_row(table)[rows]
@@ -76,11 +79,6 @@ class Imputation:
 
     def pivotal_rows(self, sample: Sample) -> np.ndarray:
         return sample.rows if sample.table.has_gaps else sample.rows[:0]
-
-
-def _at_most(rows: np.ndarray, most: int) -> np.ndarray:
-    """A fixed random choice, since even steps could fall in with a pattern in the rows."""
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def _gaps_per_row(table: Table) -> np.ndarray:

@@ -23,10 +23,10 @@ from mvflow.stats.covariance.scales import check_pairwise_size
 from mvflow.stats.covariance.starts import (
     MOST_STEPS,
     check_fraction,
+    determined_axes,
     directions,
     lowest_determinant,
     nearest,
-    principal_axes,
     standardise,
     starting_subsets,
 )
@@ -71,9 +71,8 @@ class MRCD(Estimator):
         search = Search(z, self.fraction)
         try:
             support = search.best()
-            scatter = _regularised(
-                (1 - search.shrinkage) * search.consistency, search.shrinkage * scales**2, x, support
-            ).scatter
+            weight, ridge = (1 - search.shrinkage) * search.consistency, search.shrinkage * scales**2
+            scatter = _regularised(weight, ridge, x, support).scatter
         except Singular:
             raise UnavailableError(
                 f"The central {search.size:,} rows have too little spread, because so many of their values are tied. "
@@ -91,7 +90,7 @@ class Search:
         self.size = ceil(round(fraction * n, 9))
         self.consistency = consistency_factor(p, self.size / n)
         # The target is a sphere, so a rotation into the rows' span changes no distance and no choice of subset.
-        self.x = z.T @ principal_axes(directions(z)) if p >= n else z.T
+        self.x = z.T @ determined_axes(directions(z)) if p >= n else z.T
         starts = starting_subsets(z, qn, self.size)
         needs = np.array([self._shrinkage_needed(start, is_singular=p >= self.size) for start in starts])
         is_usable = needs <= max(MODEST_SHRINKAGE, np.median(needs)) * TIE
@@ -115,6 +114,9 @@ class Search:
 def _regularised(
     weight: float, ridge: np.ndarray, x: np.ndarray, support: np.ndarray, previous: Subset | None = None
 ) -> Subset:
-    """The rows' mean, and `weight` times their covariance matrix with `ridge` added to its diagonal."""
+    """The rows' mean, and `weight` times their covariance matrix with `ridge` added to its diagonal.
+
+    `concentrate` passes the `previous` subset, which this has no use for.
+    """
     fitted = moments(x, support.nonzero()[0])
     return Subset(support, fitted, Scatter.factor(fitted.mean, weight * fitted.covariance + np.diag(ridge)))

@@ -7,8 +7,9 @@ import numpy as np
 
 from mvflow.errors import TooFewRowsError
 from mvflow.phrases import counted
-from mvflow.stats.core.blocks import column_squares, take_rows
+from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.diagnosis import check_width, dependent
+from mvflow.stats.core.group_squares import group_squares, unless_rounding
 from mvflow.stats.core.moments import Moments, moments
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import Scatter, Singular, is_noise
@@ -86,11 +87,6 @@ def _pooled_variances(sample: Sample) -> np.ndarray:
 
 
 def _within_groups(sample: Sample) -> np.ndarray:
-    squares, size = np.zeros((2, len(sample.table.names)))
-    for rows in sample.members:
-        x = take_rows(sample.table.x, rows)
-        mean = x.mean(axis=0)
-        squares += column_squares(x - mean)
-        size = np.maximum(size, np.abs(mean))
-    variances = squares / max(len(sample.rows) - len(sample.groups), 1)
-    return np.where(is_noise(np.sqrt(variances), size), 0, variances)
+    means, squares = group_squares(sample)
+    df = max(len(sample.rows) - len(sample.groups), 1)
+    return unless_rounding(squares.sum(axis=0), df, np.abs(means).max(axis=0)) / df

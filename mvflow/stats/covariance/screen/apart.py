@@ -4,9 +4,14 @@ import numpy as np
 
 from mvflow.stats.core.blocks import column_squares
 
-LEAST_ROWS, LEAST_SHARE = 3, 0.05
+# The sizes that a cluster may have. The largest also counts the rows that are set aside already.
+LEAST_ROWS = 3
+LEAST_SHARE = 0.05
 MOST_SHARE = 0.45
-STARTING_SHARE = 0.15
+# In standard deviations. One normal cloud cut in two gives about 2.7, and a uniform one 3.5.
+LEAST_SEPARATION = 5
+CHANCE_SEPARATION = 8  # over √n, since few rows can give more by chance
+STARTING_SHARE = 0.15  # the outermost rows, whose direction is tried first
 SEARCH_STEPS = 3
 
 
@@ -14,7 +19,8 @@ def without_cluster(z: np.ndarray, eligible: np.ndarray) -> np.ndarray:
     """The `eligible` rows, less any that lie far out together in one direction. `z` is centred and standardised."""
     rows = np.flatnonzero(eligible)
     n = len(rows)
-    sizes = np.arange(max(LEAST_ROWS, int(LEAST_SHARE * n)), int(MOST_SHARE * len(z)) - (len(z) - n) + 1)
+    set_aside = len(z) - n
+    sizes = np.arange(max(LEAST_ROWS, int(LEAST_SHARE * n)), int(MOST_SHARE * len(z)) - set_aside + 1)
     if len(sizes) < 3:
         return eligible
     z = z[rows]
@@ -27,8 +33,7 @@ def without_cluster(z: np.ndarray, eligible: np.ndarray) -> np.ndarray:
         order = np.argsort(-along, kind="stable")
         separations = _separations(along[order], sizes)
         outer = order[: sizes[separations.argmax()]]
-    # One normal cloud cut in two gives about 2.7, and a uniform one 3.5. Few rows can give more by chance.
-    if separations.max() <= 5 + 8 / np.sqrt(n):
+    if separations.max() <= LEAST_SEPARATION + CHANCE_SEPARATION / np.sqrt(n):
         return eligible
     remaining = eligible.copy()
     remaining[rows[outer]] = False

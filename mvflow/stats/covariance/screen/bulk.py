@@ -13,12 +13,13 @@ LEAST_CORE = 4
 CONCENTRATION_STEPS = 3
 ROWS_TO_CONCENTRATE = 3  # for each variable; with fewer, any set of rows looks tight
 GROWTH_STEPS = 10
+CUTOFF_SPREADS = 3
 LEAST_CUTOFF = 3.5  # ties in one or two variables can leave most rows at one small distance
 LEAST_RIDGE = 0.01  # real relations are never quite straight, and less so once each variable is transformed
 MOST_DEGREES = 60  # real rows' distances vary at least as much as a χ² with these degrees of freedom
 
 
-class Shape(NamedTuple):
+class RidgedFit(NamedTuple):
     """The mean of some rows, and their covariance with a ridge."""
 
     center: np.ndarray
@@ -46,7 +47,7 @@ class Shape(NamedTuple):
 
 
 class Bulk(NamedTuple):
-    shape: Shape
+    shape: RidgedFit
     squared: np.ndarray  # a fitted row's is what it would be if left out
     cutoff: float  # squared
 
@@ -76,14 +77,14 @@ def _nearest(squared: np.ndarray, eligible: np.ndarray, size: int) -> np.ndarray
     return eligible & (squared <= np.partition(squared[eligible], size - 1)[size - 1] * TIE)
 
 
-def _concentrate(z: np.ndarray, core: np.ndarray, eligible: np.ndarray, size: int) -> tuple[Shape, np.ndarray]:
+def _concentrate(z: np.ndarray, core: np.ndarray, eligible: np.ndarray, size: int) -> tuple[RidgedFit, np.ndarray]:
     for _ in range(CONCENTRATION_STEPS):
         shape, squared = _fit(z, core, z.shape[1])
         core = _nearest(squared, eligible, size)
     return shape, core
 
 
-def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[Shape, np.ndarray]:
+def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[RidgedFit, np.ndarray]:
     """The shape of these rows, and every row's squared distance from those of them that are not itself."""
     from scipy.linalg.lapack import dtrtri  # NumPy has no triangular inverse, and its general one takes 6 times as long
 
@@ -93,8 +94,8 @@ def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[Shape, np.nda
     fitted -= center
     ridge = LEAST_RIDGE + min(variables / m, 2) / 4
     covariance = fitted.T @ fitted / (m - 1)
-    covariance.flat[:: len(center) + 1] += ridge
-    shape = Shape(center, dtrtri(np.linalg.cholesky(covariance), lower=True)[0], ridge)
+    covariance.flat[:: len(center) + 1] += ridge  # the diagonal
+    shape = RidgedFit(center, dtrtri(np.linalg.cholesky(covariance), lower=True)[0], ridge)
     squared = column_squares(shape.whiten(z))
     leverage = squared[rows] * m / (m - 1) ** 2
     squared[rows] = (m - 2) * m / (m - 1) * leverage / np.maximum(1 - leverage, 1e-12)
@@ -106,8 +107,9 @@ def _cutoff(squared: np.ndarray, variables: int, mean_skew: float) -> float:
     roots = np.cbrt(squared)
     middle = median(roots)
     measured = median(np.abs(roots - middle)) / NORMAL_QUARTILE
-    spread = max(measured, middle * np.sqrt(2 / (9 * min(variables, MOST_DEGREES))))
+    of_chi2 = middle * np.sqrt(2 / (9 * min(variables, MOST_DEGREES)))
+    spread = max(measured, of_chi2)
     # Few rows measure the spread roughly, and strong transforms that were fitted to them add their own error.
     doubt = np.clip(4 * mean_skew, 2, 4) / np.sqrt(len(roots))
-    cutoff = (middle + 3 * (1 + doubt) * spread) ** 3
+    cutoff = (middle + CUTOFF_SPREADS * (1 + doubt) * spread) ** 3
     return max(cutoff, LEAST_CUTOFF**2)

@@ -9,11 +9,19 @@ from mvflow.stats.core.scatter import is_noise
 from mvflow.stats.covariance.screen.ordered import CORE_SHARE, NORMAL_QUARTILE, Ordered
 
 TIED_CORE_SHARE = 0.85  # of all rows; faults can outnumber the other values of a tied variable
-LEAST_RATIO = 6.0
+LEAST_RATIO = 6.0  # of a gross deviation to the root mean square of the smaller ones
 CHANCE = 0.002  # that a normal row of a small group has a gross value
-BUNCH_ROWS, BUNCH_SHARE, BUNCH_WIDTH = 3, 0.05, 1.4
-SKEWS, STRETCHES = (0, 1, 2), (1, 2, 6)  # a limit on the long side is so many times further out
-ROW_SPREADS = 2.5
+ROW_SPREADS = 2.5  # how far a row's largest deviation must lie above the median row's, on a log scale
+
+# At each of these skews, the limit on the long side is so many times further out.
+SKEWS = (0, 1, 2)
+STRETCHES = (1, 2, 6)
+
+# Gross values are bunched when there are enough of them, and most lie within a factor of the middle one.
+BUNCH_ROWS = 3
+BUNCH_SHARE = 0.05
+BUNCH_MAJORITY = 0.67
+BUNCH_WIDTH = 1.4
 
 
 class Limits(NamedTuple):
@@ -53,11 +61,13 @@ def _reach(deviations: np.ndarray, ordered: Ordered) -> np.ndarray:
     others = np.maximum(passed - ties, 1) if ties.any() else passed
     spread = np.sqrt(np.cumsum(deviations**2, axis=0) / others)
     # Rare departures from the tied value get as little as half the room: a minority value is still within it.
-    reach = spread * (_ratios(n, p)[others - 1] * np.maximum(np.sqrt(np.sqrt(others / passed)), 0.5))
+    room = np.maximum(np.sqrt(np.sqrt(others / passed)), 0.5)
+    reach = spread * (_ratios(n, p)[others - 1] * room)
     stops = np.ones_like(deviations, bool)
     stops[:-2] = deviations[1:-1] > reach[:-2]  # at the latest it stops before the largest, which must not judge itself
     enough_others = np.minimum(CORE_SHARE * (n - ties), np.maximum(TIED_CORE_SHARE * n - ties, 3))
-    stops &= passed >= np.where(ordered.is_tied, ties + enough_others, ordered.core_share * n) - 1e-9
+    core_rows = np.where(ordered.is_tied, ties + enough_others, ordered.core_share * n)
+    stops &= passed >= core_rows - 1e-9  # the walk starts after the core
     reach = reach[stops.argmax(axis=0), np.arange(p)]
     return np.where(reach > 0, reach, np.inf)
 
@@ -91,5 +101,5 @@ def _is_bunched(excess: np.ndarray) -> np.ndarray:
         far = np.sort(excess[:, bunched], axis=0)
         middle = far[-1 - counts[bunched] // 2, np.arange(far.shape[1])]
         near_middle = (far > np.maximum(middle / BUNCH_WIDTH, 1)) & (far < middle * BUNCH_WIDTH)
-        bunched[bunched] = np.count_nonzero(near_middle, axis=0) > 0.67 * counts[bunched]
+        bunched[bunched] = np.count_nonzero(near_middle, axis=0) > BUNCH_MAJORITY * counts[bunched]
     return bunched

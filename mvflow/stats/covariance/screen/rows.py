@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvflow.stats.core.blocks import column_squares, per_row, take_rows
+from mvflow.stats.core.draws import fixed_draw
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.covariance.screen.apart import without_cluster
-from mvflow.stats.covariance.screen.bulk import Shape, find_bulk
+from mvflow.stats.covariance.screen.bulk import RidgedFit, find_bulk
 from mvflow.stats.covariance.screen.gross import LEAST_RATIO, Limits, fit_limits
 from mvflow.stats.covariance.screen.ordered import Ordered
 from mvflow.stats.covariance.screen.symmetry import Symmetry, fit_symmetry
@@ -22,7 +23,7 @@ class Boundary:
 
     limits: Limits
     symmetry: Symmetry | None = None  # None, as is `shape`, where only gross values can be checked
-    shape: Shape | None = None
+    shape: RidgedFit | None = None
     cutoff: float = LEAST_RATIO
 
     def distances(self, x: np.ndarray) -> np.ndarray:
@@ -61,9 +62,7 @@ def fitted_rows(rows: int, variables: int) -> np.ndarray:
     """The positions of the rows to learn from: all of them, or a fixed draw from a large group."""
     # The work is on a square matrix of the rows or of the variables, whichever are fewer.
     most = MOST_FITTED_ROWS if variables <= MAX_INVERTED_VARIABLES else MAX_INVERTED_VARIABLES
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    return fixed_draw(rows, most)
 
 
 def _fit(x: np.ndarray) -> Screen:
@@ -81,8 +80,9 @@ def _fit(x: np.ndarray) -> Screen:
     limits = limits.allowing_for(skew, excess)
     largest = limits.excess(x).max(axis=1)
 
-    eligible = without_cluster(symmetry.standardised(x), largest <= 1)
-    if (eligible != (largest <= 1)).any():
+    is_ordinary = largest <= 1
+    eligible = without_cluster(symmetry.standardised(x), is_ordinary)
+    if (eligible != is_ordinary).any():
         symmetry = fit_symmetry(Ordered.of(x[eligible]))
     if not len(symmetry.columns):
         return _by_gross_values(x, limits)

@@ -59,11 +59,17 @@ def _skew(ordered: np.ndarray) -> np.ndarray:
     The end of the long tail is left out, since outliers would lie there. The short tail counts in full.
     """
     weights = _parabola_weights(len(ordered))
-    upward, downward = (curve / slope for slope, curve in (weights @ ordered, -weights[:, ::-1] @ ordered))
+    upward = _curvature(weights, ordered)
+    downward = _curvature(-weights[:, ::-1], ordered)  # of the negated values
     curvature = np.maximum(np.maximum(upward, downward), 1e-9)
     size = np.maximum(curvature - CHANCE_CURVATURE / len(ordered) / curvature, 0) / FULL_CURVATURE
     is_lopsided = np.abs(upward - downward) > 1e-9  # rounding must not choose the side
     return np.where(is_lopsided, np.sign(upward - downward) * size, 0)
+
+
+def _curvature(weights: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    slope, curve = weights @ ordered
+    return curve / slope
 
 
 @lru_cache(maxsize=256)
