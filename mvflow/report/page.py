@@ -123,7 +123,19 @@ def _methods(sections: Sequence[Section], provenance: Mapping[str, Any]) -> list
         f"The analysis was run with mvflow {provenance['versions']['mvflow']}, a Snakemake workflow "
         f"{cite(MOLDER_2021)}, with random seed {provenance['seed']}."
     )
-    return [" ".join(sentences) for sentences in (described, answered) if sentences]
+    paragraphs = [" ".join(sentences) for sentences in (described, answered) if sentences]
+    for section in sections:
+        for long, short in section.short_forms.items():
+            paragraphs = list(_spelled_once(paragraphs, long, short))
+    return paragraphs
+
+
+def _spelled_once(paragraphs: Sequence[str], long: str, short: str) -> Iterator[str]:
+    is_spelled = False
+    for paragraph in paragraphs:
+        before, first, rest = ("", "", paragraph) if is_spelled else paragraph.partition(long)
+        is_spelled = is_spelled or bool(first)
+        yield before + first + rest.replace(long, short)
 
 
 def render(template: str, path: Path, **values: Any) -> None:

@@ -16,6 +16,7 @@ class NextStep:
     gain: str  # what it makes available, as it reads in mid-sentence
     line: str  # of the config, in YAML
     helps_all: bool = False  # whether it also mends other stages, and so goes before their steps
+    excludes: list[str] = field(default_factory=list)  # the columns that it takes out of the analysis
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Section:
         The page offers that of the first section that has one.
     references : dict
         Filled by `cite` and `describe`.
+    short_forms : dict
+        For a long description in `methods`, the words that replace it after its first mention on the page.
     """
 
     title: str
@@ -49,6 +52,7 @@ class Section:
     terms: dict[str, str] = field(default_factory=dict)
     next_step: NextStep | None = None
     references: dict[str, str] = field(default_factory=dict)
+    short_forms: dict[str, str] = field(default_factory=dict)
 
     def cite(self, *citations: Citation) -> str:
         """The citations in brackets, for a methods sentence. The works join the references."""

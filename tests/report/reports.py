@@ -9,12 +9,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import yaml
 
 from mvflow.config import resolve
 from mvflow.stages.catalog import reported_stages
 from mvflow.stages.report import run as report
 from mvflow.stages.results import Results
 from tests.datasets import EXAMPLES
+from tests.unit.stats.samples import grouped
 from tests.workflow.commands import mvflow
 
 VARIABLES = ["<script>alert(1)</script>", '$x$ {x} & "q"', "温度", "=1+1"]
@@ -93,6 +95,17 @@ def analyse(folder, table, **settings):
     about = {"name": "a", "config": analysis, "config_text": "", "has_index": False}
     report.run(done, about, Results("report", folder))
     return json.loads((folder / "summary.json").read_bytes()), (folder / "report.html").read_text(encoding="utf-8")
+
+
+def study(seed=1, sizes=(40, 80), **shape):
+    x, groups = grouped(seed, sizes, **shape)
+    return x.assign(group=groups)
+
+
+def followed(settings, summary):
+    """The settings with the summary's next step added, as a user would add it."""
+    ((key, value),) = yaml.safe_load(summary["next_step"]["line"]).items()
+    return settings | {key: settings[key] | value if isinstance(settings.get(key), dict) else value}
 
 
 def unavailable(summary):

@@ -5,27 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from scipy.stats import f_oneway
 from sklearn.metrics import roc_auc_score
 
 import mvflow
 from tests.datasets import load
-from tests.report.reports import analyse, section, unavailable
-from tests.unit.stats.samples import grouped
+from tests.report.reports import analyse, followed, section, study, unavailable
 
 RULES_ONLY = {"regions": False, "pca": False, "compare": False}
-
-
-def study(seed=1, sizes=(40, 80), **shape):
-    x, groups = grouped(seed, sizes, **shape)
-    return x.assign(group=groups)
-
-
-def followed(settings, summary):
-    """The settings with the summary's next step added, as a user would add it."""
-    ((key, value),) = yaml.safe_load(summary["next_step"]["line"]).items()
-    return settings | {key: settings[key] | value if isinstance(settings.get(key), dict) else value}
 
 
 def test_the_answer_is_the_first_rule_over_repeated_folds_even_where_another_errs_less(tmp_path):
@@ -48,7 +35,7 @@ def test_the_smaller_model_is_the_first_search_with_each_variables_share_of_the_
     nested = mvflow.nested_error(table, "group")
     assert f"nested error of {nested.rate:.1%}" in summary["findings"][1]
     for name in mvflow.select(table, "group").selected:
-        assert f"{name} ({nested.frequency[name]:.0%})" in summary["findings"][1]
+        assert re.search(rf"{name} \((chosen in )?{nested.frequency[name]:.0%}", summary["findings"][1])
 
 
 def test_noise_gets_no_claim_to_classify_or_to_differ(tmp_path):
@@ -139,6 +126,21 @@ def test_the_methods_name_only_what_was_computed(tmp_path):
     assert "nested" not in methods
     assert "Mahalanobis distance," not in methods.partition("Cases were classified")[2]
     assert "logistic" not in methods
+
+
+@pytest.mark.parametrize("estimator", ["screened", {"name": "mcd", "fraction": 0.75}])
+def test_the_methods_spell_out_the_screen_and_an_estimator_once(estimator, tmp_path):
+    settings = RULES_ONLY | {"group": "group", "selection": False, "discriminant": {"repeats": 1}}
+    methods = section(analyse(tmp_path, study(), robust={"estimator": estimator}, **settings)[1], "methods")
+    assert methods.count("(Raymaekers and Rousseeuw, 2024)") == 1
+    assert methods.count("reweighted minimum covariance determinant") == (estimator != "screened")
+
+
+def test_four_rows_get_no_clean_bill_and_no_count_of_zero(tmp_path):
+    summary, _ = analyse(tmp_path, study(sizes=(2, 2), apart=0), group="group", discriminant=False, regions=False)
+    findings = " ".join(summary["findings"])
+    assert "so few can show only a very gross one" in findings
+    assert "no variable is found to differ" in findings
 
 
 def test_a_wide_table_is_told_which_rules_were_left_out(tmp_path):

@@ -34,11 +34,15 @@ def section(comparison: GroupComparison, shown: Mapping[str, str]) -> Section:
 def _finding(comparison: GroupComparison, ranked: pd.DataFrame) -> str:
     differing, joint = ranked.index[ranked["p_holm"] < LEVEL], comparison.p_value
     most = f"most in {names(differing[:3])}" if len(differing) > 3 else f"in {names(differing)}"
-    if joint is None or joint >= LEVEL:
-        singly = f"the groups differ in {len(differing):,} of {counted(len(ranked), 'variable')}"
-        if joint is None:
-            return f"Tested one at a time, with Holm's correction, {singly}{f', {most}' if len(differing) > 3 else ''}."
-        return f"No difference is found between the groups' means (MANOVA, {p_phrase(joint)})."
+    if joint is None:
+        singly = "Tested one at a time, with Holm's correction,"
+        if differing.empty:
+            return f"{singly} no variable is found to differ between the groups."
+        which = f", {most}" if len(differing) > 3 else f": {names(differing)}"
+        return f"{singly} the groups differ in {len(differing):,} of {counted(len(ranked), 'variable')}{which}."
+    if joint >= LEVEL:
+        alone = f", though taken singly they differ {most} (Holm's correction)" if len(differing) else ""
+        return f"No difference is found between the groups' means (MANOVA, {p_phrase(joint)}){alone}."
     return f"The groups' means differ (MANOVA, {p_phrase(joint)}){f', {most}' if len(differing) else ''}."
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from mvflow.phrases import counted
@@ -15,8 +14,6 @@ from mvflow.tables.columns import as_setting
 from mvflow.words import capital, clip, fixed, names, percent, rule_phrase
 
 MOST_NAMED = 8  # variables
-FIRST_ROWS = 50  # of a group, which rule out most variables as copies of the label
-FEWEST_FOR_COPY = 5  # rows in the largest group; with fewer, a variable can be constant by chance
 
 
 def how_tested(error: ErrorRate, folds: int) -> str:
@@ -42,15 +39,7 @@ def answer(error: ErrorRate, training: Training, folds: int) -> str:
 
 
 def _label_copies(training: Training) -> Iterator[str]:
-    """A variable that never varies within a group gives the answer away."""
-    x, members = training.sample.table.x, training.sample.members
-    constant = np.arange(x.shape[1])
-    for rows in members:
-        for some in rows[:FIRST_ROWS], rows:
-            values = x[np.ix_(some, constant)]
-            constant = constant[~(np.fmin.reduce(values) < np.fmax.reduce(values))]
-    if len(constant) and max(map(len, members)) > FEWEST_FOR_COPY:
-        copies = training.sample.table.names[constant].tolist()
+    if copies := training.label_copies():
         yield (
             f"But {names(copies, 6)} never {'varies' if len(copies) == 1 else 'vary'} within a group, like a copy of "
             f"the label, so this error may mean nothing. To leave that out, set {as_setting('exclude', copies)}."

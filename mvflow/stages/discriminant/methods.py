@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from mvflow.citations import cite
 from mvflow.phrases import listed
 from mvflow.report.section import Section
 from mvflow.stages.classify import Published
@@ -10,6 +11,7 @@ from mvflow.stages.discriminant.validate import Validation
 from mvflow.stages.training import Training
 from mvflow.stats.core.catalog import Procedure
 from mvflow.stats.discriminant.base import Rule
+from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.validation.intervals import WILSON_1927
 from mvflow.stats.validation.result import ErrorRate
 from mvflow.stats.validation.roc import DELONG_1988, HAND_2001
@@ -43,9 +45,12 @@ def _rules(section: Section, training: Training, published: Mapping[str, Publish
 
 
 def _described(section: Section, rules: list[Rule]) -> Iterator[str]:
-    """A rule that comes again on another estimator is spelled out only once."""
+    """A rule or an estimator that comes again is spelled out only once."""
     spelled: set[str] = set()
     for rule in rules:
+        if isinstance(rule, GaussianRule) and (estimator := rule.estimator).robust:
+            cited = f"{estimator.description} {cite(*estimator.citations)}"
+            section.short_forms[cited] = f"the {estimator.label} estimator"
         plain, words = Procedure.describe(rule), section.describe(rule)
         yield words.replace(plain, rule.label) if plain in spelled else words
         spelled.add(plain)

@@ -197,6 +197,8 @@ def _fitted_rows(found: Components, noun: str) -> str:
 
 
 def _methods(found: Components, made: Section) -> Iterator[str]:
+    if len(found.fits[found.main].variables) == 1:  # it is its own component
+        return
     yield f"Principal components were computed from the {_matrix(found)} matrix of {_fitted_rows(found, 'cases')}."
     sentence = f"Their number was chosen by parallel analysis of the correlations {made.cite(HORN_1965)}"
     if any(loadings.shape[1] > 1 for loadings in found.rotated.values()):

@@ -13,15 +13,20 @@ from mvflow.stats.coverage import held_out_coverage
 from mvflow.stats.regions import KINDS, group_region
 from mvflow.tables.columns import as_setting
 from mvflow.tables.store import CleanTable
+from mvflow.words import level
 
 MOST_TRIED = 30  # variables
 WIDER_ALPHA = 0.2  # a jackknife region then takes four rows
 
 
-def try_fewer_variables(clean: CleanTable, sample: Sample, settings: Mapping[str, Any]) -> NextStep | None:
-    """The first variables that every group can take, with a larger alpha if the smallest group needs that."""
+def for_regions(clean: CleanTable, sample: Sample, settings: Mapping[str, Any]) -> NextStep | None:
+    """A larger alpha if the smallest group needs it, and if that is not enough, the first variables that all take."""
     smallest = int(sample.counts.min())
     alpha = settings["alpha"] if (smallest - 1) * settings["alpha"] > 1 else max(settings["alpha"], WIDER_ALPHA)
+    if alpha > settings["alpha"]:
+        estimator = as_estimator(settings["estimator"], sample)
+        if _fit_everywhere(sample, list(KINDS), alpha, estimator, settings["seed"]):
+            return NextStep(f"every prediction region, at {level(1 - alpha)}", f"regions: {{alpha: {alpha}}}")
     chosen: list[int] = []
     for position in range(min(len(sample.table.names), MOST_TRIED)):
         has_room = 2 * (len(chosen) + 2) < smallest  # as a robust fit asks, with a row left out

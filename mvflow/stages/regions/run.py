@@ -15,7 +15,7 @@ from mvflow.report.parts import Paragraph
 from mvflow.report.section import Section
 from mvflow.stages.inputs import Inputs, labelled, load_inputs, robust_outliers, without_redundant
 from mvflow.stages.regions.monitor import MODEL, monitor
-from mvflow.stages.regions.remedy import try_fewer_variables
+from mvflow.stages.regions.remedy import for_regions
 from mvflow.stages.regions.section import TITLE, TOO_WIDE, describe_regions
 from mvflow.stages.results import Results
 from mvflow.stats.core.advice import too_few_in_groups
@@ -46,7 +46,7 @@ def _regions(data: Inputs, robust_folder: Path, settings: Mapping[str, Any], out
     estimator = as_estimator(settings["estimator"], sample)
     regions = _fit(sample, alpha, estimator, out)
     if sum(map(len, regions.values())) < len(KINDS) * len(sample.groups):
-        out.section.next_step = try_fewer_variables(data.clean, sample, settings)
+        out.section.next_step = for_regions(data.clean, sample, settings)
     if not regions:
         return
     sizes = _write_regions(data, sample, estimator, regions, out)

@@ -1,7 +1,7 @@
 """summary.json and the page, from the records of the stages that ran."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -11,13 +11,22 @@ import mvflow
 from mvflow.errors import UnavailableError
 from mvflow.phrases import listed
 from mvflow.report.page import Chapter, in_reading_order, write_page
-from mvflow.report.section import Section
+from mvflow.report.section import NextStep, Section
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import Results, read_record
 from mvflow.terminal.notes import note_lines
 
 FORMAT = 1
 PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "snakemake")
+COLUMN_SETTINGS = (
+    ("cca", "x"),
+    ("cca", "y"),
+    ("regions", "variables"),
+    ("regions", "ellipse"),
+    ("discriminant", "variables"),
+    ("discriminant", "density_variable"),
+    ("selection", "force"),
+)
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
@@ -30,8 +39,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     sections = [chapter.section for chapter in in_reading_order(chapters)]
     summary = {"format": FORMAT, "name": settings["name"]}
     summary["findings"] = [sentence for section in sections for sentence in section.findings]
-    if steps := [section.next_step for section in sections if section.next_step]:
-        step = max(steps, key=lambda step: step.helps_all)
+    if step := _next_step(sections, settings["config"]):
         summary["next_step"] = {"gain": step.gain, "line": step.line}
     for record in records.values():
         summary |= record["summary"]
@@ -44,6 +52,17 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     out.json("summary", summary)
     write_page(summary, chapters, _not_run(settings["config"]), settings["has_index"], out.path("report.html"))
     out.path("config.yaml").write_text(settings["config_text"], encoding="utf-8")
+
+
+def _next_step(sections: Sequence[Section], config: Mapping[str, Any]) -> NextStep | None:
+    """The first that helps every stage, or else the first. None may exclude a column that another setting needs."""
+    needed = set()
+    for stage, key in COLUMN_SETTINGS:
+        columns = config[stage][key] or []
+        needed |= {name.casefold() for name in ([columns] if isinstance(columns, str) else columns)}
+    offered = [section.next_step for section in sections if section.next_step]
+    steps = [step for step in offered if needed.isdisjoint(map(str.casefold, step.excludes))]
+    return max(steps, key=lambda step: step.helps_all, default=None)
 
 
 def _require_a_result(records: Mapping[str, Any]) -> None:

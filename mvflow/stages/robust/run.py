@@ -10,9 +10,10 @@ import pandas as pd
 from mvflow.errors import UnavailableError
 from mvflow.plots.outliers import distances
 from mvflow.progress import tracked
-from mvflow.report.section import NextStep, Section
-from mvflow.stages.inputs import ROBUST_ROWS, Inputs, labelled, load_inputs, without_redundant
+from mvflow.report.section import Section
+from mvflow.stages.inputs import ROBUST_ROWS, Inputs, labelled, without_redundant
 from mvflow.stages.results import Results
+from mvflow.stages.robust import remedies
 from mvflow.stages.robust.section import TITLE, Estimates, section
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.sample import Sample
@@ -20,16 +21,20 @@ from mvflow.stats.covariance.base import Estimator, Fit, as_estimator
 from mvflow.stats.covariance.ellipsoid import Ellipsoid
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.stats.covariance.outliers import Outliers, outliers_of
+from mvflow.tables.store import load_clean
 
-CHANCE_SHARE = 0.01  # the screen is built to flag no more than this of clean normal rows
+CHANCE_BOUND = 0.01  # the screen flags less than this of clean normal rows; docs/accuracy.md has the measurements
 
 Fits = dict[tuple[int, str], Fit]  # by group number, and "robust" or "classical"
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
     out.section = Section(TITLE)
+    clean = load_clean(inputs["clean"])
     with out.attempt("the outlier screen"):
-        _run(load_inputs(inputs), settings, out)
+        _run(Inputs.of(clean), settings, out)
+    if clean.impute and not out.summary:
+        out.section.next_step = remedies.for_complete_rows(clean)
 
 
 def _run(data: Inputs, settings: Mapping[str, Any], out: Results) -> None:
@@ -49,7 +54,9 @@ def _run(data: Inputs, settings: Mapping[str, Any], out: Results) -> None:
     estimates = Estimates(estimator, settings["estimator"] == "auto", sample, supports, centers)
     out.section = section(data, found, estimates)
     if len(supports) < len(sample.groups):
-        out.section.next_step = _try_auto(sample)
+        out.section.next_step = remedies.for_robust_fit(sample)
+    elif fits and (failed := [group for j, group in enumerate(sample.groups) if (j, "classical") not in fits]):
+        out.section.next_step = remedies.for_classical_fit(data, sample.table.names.tolist(), failed)
 
 
 def _fit(sample: Sample, estimator: Estimator, out: Results) -> Fits:
@@ -71,14 +78,6 @@ def _supports(sample: Sample, estimator: Estimator, fits: Fits, out: Results) ->
     except UnavailableError as cause:
         out.unavailable("the robust fit", cause)
     return {j: sample.members[j][fit.support] for (j, name), fit in fits.items() if name == "robust"}
-
-
-def _try_auto(sample: Sample) -> NextStep | None:
-    try:
-        as_estimator("auto", sample).support(sample)
-    except UnavailableError:
-        return None
-    return NextStep("a robust fit in every group", "robust: {estimator: auto}", helps_all=True)
 
 
 def _centers(sample: Sample, supports: Mapping[int, np.ndarray], fits: Fits) -> pd.DataFrame:
@@ -129,7 +128,7 @@ def _write_rows(data: Inputs, found: Outliers, fits: Fits, supports: Mapping[int
 
 def _write_groups(found: Outliers, estimator: Estimator, supports: Mapping[int, np.ndarray], out: Results) -> None:
     groups = found.by_group[["rows", "flagged", "share"]].assign(
-        expected_share=CHANCE_SHARE, clustered=found.by_group["clustered"]
+        expected_share=CHANCE_BOUND, clustered=found.by_group["clustered"]
     )
     sizes = [len(supports[j]) if j in supports else None for j in range(len(groups))]
     groups.insert(1, "support", pd.array(sizes, "Int64"))

@@ -15,6 +15,7 @@ from mvflow.stats.covariance.base import Estimator
 from mvflow.stats.covariance.estimators.screened import Screened
 from mvflow.stats.covariance.outliers import Outliers
 from mvflow.stats.covariance.screen.groups import CITATIONS, DESCRIPTION
+from mvflow.stats.covariance.screen.rows import LEAST_ROWS
 from mvflow.words import FITS, MINUS, capital, clip, names, percent, two_decimals, whole
 
 TITLE = "Outliers"
@@ -44,7 +45,8 @@ def section(data: Inputs, found: Outliers, estimates: Estimates) -> Section:
 def _finding(data: Inputs, found: Outliers) -> str:
     rows, flagged = len(found.flagged), int(found.flagged.sum())
     if not flagged:
-        return f"No outlier was found among the {counted(rows, 'row')}."
+        few = ", but so few can show only a very gross one" if found.by_group["rows"].max() < LEAST_ROWS else ""
+        return f"No outlier was found among the {counted(rows, 'row')}{few}."
     are = "is an outlier" if flagged == 1 else "are outliers"
     sentence = f"{flagged:,} of {rows:,} rows {are} ({percent(flagged / rows)})."
     clustered = found.by_group["clustered"]
@@ -150,7 +152,9 @@ def _methods(data: Inputs, estimates: Estimates, made: Section) -> Iterator[str]
     sample, estimator = estimates.sample, estimates.estimator
     complete = len(data.rows.x)
     among = f" among the {complete:,} complete cases" if data.clean.impute and complete < len(data.clean.values) else ""
-    yield f"Outliers were identified{among}, but not removed, by {DESCRIPTION} {made.cite(*CITATIONS)}."
+    screen = f"{DESCRIPTION} {made.cite(*CITATIONS)}"
+    made.short_forms[screen] = "the outlier screen"
+    yield f"Outliers were identified{among}, but not removed, by {screen}."
     if not estimates.supports:
         return
     where = " within each group" if data.grouped else ""
