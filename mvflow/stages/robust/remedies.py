@@ -45,7 +45,7 @@ def for_classical_fit(data: Inputs, variables: list[str], failed: list[str]) -> 
         return None
     try:
         sample = Inputs.of(replace(clean, values=clean.values.mask(clean.values.isin(codes))), variables).sample
-        for j in np.flatnonzero(sample.groups.isin(failed)):
+        for j in np.flatnonzero(sample.groups.isin(failed)).tolist():
             CLASSICAL.fit(sample, j)
     except UnavailableError:
         return None

@@ -10,6 +10,7 @@ from mvflow.phrases import counted, listed, quoted
 from mvflow.report.parts import SHOWN_ROWS, Cell, Column, Paragraph, Part, Picture, Table, numbers, text
 from mvflow.report.section import Section
 from mvflow.stages.inputs import Inputs
+from mvflow.stages.robust.skewness import log_advice
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator
 from mvflow.stats.covariance.estimators.screened import Screened
@@ -50,7 +51,9 @@ def _finding(data: Inputs, found: Outliers) -> str:
     are = "is an outlier" if flagged == 1 else "are outliers"
     sentence = f"{flagged:,} of {rows:,} rows {are} ({percent(flagged / rows)})."
     clustered = found.by_group["clustered"]
-    if clustered.any():
+    if advice := log_advice(data, found):
+        sentence += f" {advice}"
+    elif clustered.any():
         who = "They" if clustered.sum() == flagged else f"{clustered.sum():,} of them"
         where = f" within {quoted(map(clip, clustered.index[clustered > 0]), 3)}" if data.grouped else ""
         sentence += f" {who} lie together{where}, more like a subgroup than like errors."

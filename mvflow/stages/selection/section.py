@@ -178,7 +178,7 @@ def _methods(section: Section, searches: Sequence[Search], training: Training) -
             f"test had a p-value above {SIGNIFICANCE} divided by the number of candidates."
         )
     if settings["force"]:
-        yield f"Every subset included {names(settings['force'])}."
+        yield f"Every subset included {names(training.shown(training.columns(settings['force'])))}."
     if settings["max_variables"]:
         yield f"Subsets were limited to {counted(settings['max_variables'], 'variable')}."
     if tested := [search.title for search in searches if search.nested]:
