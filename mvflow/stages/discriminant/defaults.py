@@ -19,6 +19,7 @@ MOST_REPEATS = 10
 STEADY_TESTS = 20_000  # an error from this many tested rows hardly depends on the folds
 REPEATED_CELLS = 1_200_000  # the rounds of folds together cover about this many cells
 CELLS_PER_GROUP = 3_000  # a group costs as much as this many cells, however small it is
+SHARE_PER_GROUP = 0.025  # or as this share of all cells, since every row is scored for every group
 QUICK_BLOCK_REFITS = 500  # up to this many blocks, a rule with a closed form leaves each out unasked
 
 
@@ -50,7 +51,8 @@ def _useless(sample: Sample) -> Iterator[tuple[tuple[str, ...], str]]:
 
 def usual_repeats(sample: Sample) -> int:
     """How many rounds of folds the quoted error averages."""
-    affordable = round(REPEATED_CELLS / (sample.table.x.size + CELLS_PER_GROUP * len(sample.groups)))
+    cells, groups = sample.table.x.size, len(sample.groups)
+    affordable = round(REPEATED_CELLS / (cells + groups * max(CELLS_PER_GROUP, SHARE_PER_GROUP * cells)))
     return max(min(MOST_REPEATS, math.ceil(STEADY_TESTS / len(sample.rows)), affordable), 1)
 
 

@@ -130,4 +130,6 @@ def _next_step(
     if new and working and published[name_of(working[0])].classified["new_data"]["incomplete"].mean() > 0.1:
         return remedies.for_new_rows(training, working[0], new)
     failed = [spec for spec in specs if spec not in working]
-    return remedies.for_rules(training, failed, working) if failed else None
+    if failed:
+        return remedies.for_rules(training, failed, working)
+    return remedies.for_errors(training, working, validation)

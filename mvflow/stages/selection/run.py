@@ -1,6 +1,7 @@
 """Variable selection for each rule and direction, with the nested error of the selected rule."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from mvflow.stages.error_rates import error_numbers, error_table, write_details
 from mvflow.stages.inputs import shown_names
 from mvflow.stages.new_data import read_new_data
 from mvflow.stages.results import Results
+from mvflow.stages.selection.remedy import for_search
 from mvflow.stages.selection.section import Search, section
 from mvflow.stages.training import Training
 from mvflow.stats.discriminant.base import FittedRule, Rule
@@ -58,6 +60,10 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     if searches:
         _write(searches, training, out)
     out.section = section(searches, training)
+    whole = {search.key for search in searches if search.nested or not settings["nested"]}
+    if lacking := [(rule, direction) for rule, direction in wanted if (rule.name, direction) not in whole]:
+        plan_for = partial(_plan, *lacking[0], force)
+        out.section.next_step = for_search(training, _subject(*lacking[0]), plan_for, inputs["discriminant"])
 
 
 def _subject(rule: Rule, direction: str) -> str:
@@ -80,9 +86,14 @@ def _worth_running(training: Training, out: Results) -> list[tuple[Rule, str]]:
     return [search for search in searches if not reasons[search]]
 
 
+def _plan(rule: Rule, direction: str, force: list[str], training: Training) -> Plan:
+    settings = {key: training.settings[key] for key in SEARCH_SETTINGS}
+    return make_plan(training.sample, rule, direction, force=force, **settings)
+
+
 def _search(rule: Rule, direction: str, force: list[str], training: Training, out: Results) -> _Found:
     settings, subject = training.settings, _subject(rule, direction)
-    plan = make_plan(training.sample, rule, direction, force=force, **{key: settings[key] for key in SEARCH_SETTINGS})
+    plan = _plan(rule, direction, force, training)
     selection = run_selection(plan, training.sample)
     fit = rule.fit(training.only(map(str, selection.selected)).sample)
     for remark in [*selection.remarks(), *fit.remarks()]:
