@@ -34,12 +34,14 @@ def numbers_subjects(values: np.ndarray, groups: np.ndarray, coded: list[float])
     if (gaps := np.isnan(values)).any() and not gaps.all():
         values, groups = values[~gaps], groups[~gaps]
     last = values.max()
-    if not (values.min() == 1 and max(MANY_ROWS, 3 * (groups.max() + 1)) <= last < len(values) and is_whole(values)):
+    fewest = max(MANY_ROWS, 3 * (int(groups.max()) + 1))  # three for each group; the codes' own type would overflow
+    if not (values.min() == 1 and fewest <= last < len(values) and is_whole(values)):
         return False
     subjects = values.astype(int) - 1
-    group_of = np.full(int(last), -2)  # no subject has this code
+    unused = -2  # a row with no group has the code −1
+    group_of = np.full(int(last), unused)
     group_of[subjects] = groups
-    absent = np.flatnonzero(group_of == -2) + 1
+    absent = np.flatnonzero(group_of == unused) + 1
     return bool(np.isin(absent, coded).all() and np.all(group_of[subjects] == groups))
 
 

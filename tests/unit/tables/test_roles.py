@@ -78,6 +78,13 @@ def test_subjects_numbered_within_groups_are_no_variable(run):
     assert run(weights, group="diet", variables=["chick"]).summary["variables"] == ["chick"]
 
 
+@pytest.mark.parametrize("groups", [30, 60])
+def test_a_whole_number_for_each_of_many_groups_stays_a_variable(run, groups):
+    level = np.repeat(np.arange(1, groups + 1), 5)
+    frame = pd.DataFrame({"x": np.random.default_rng(1).normal(size=len(level)), "level": level})
+    assert run(frame.assign(g=[f"g{one}" for one in level]), group="g").summary["variables"] == ["x", "level"]
+
+
 @pytest.mark.parametrize("answers", [["Yes", "no"], ["y", "N"], ["TRUE", "FALSE"]])
 def test_yes_and_no_count_as_1_and_0_if_listed(run, table, answers):
     assert run(table.assign(vote=answers * 4), variables=["vote"]).table.x["vote"].tolist() == [1, 0] * 4
