@@ -15,6 +15,7 @@ from mvflow.tables.columns import find_columns, tidy
 
 ROW_LABELS = "(row labels)"
 UNNAMED = "(unnamed column "
+MAX_COLUMNS = MAX_VARIABLES + 100  # with room for labels; the variables are counted exactly later
 OTHER_LAYOUT = {
     "rows": "If each case is a column, set `layout: columns`.",
     "columns": "If each case is a row, set `layout: rows`.",
@@ -98,7 +99,7 @@ class RawTable:
 
 def checked_names(names: Sequence[str], layout: str = "rows") -> list[str]:
     """One name for each column. R and pandas leave the first one empty when it holds the row labels."""
-    if len(names) > MAX_VARIABLES + 100:  # with room for labels; the variables are counted exactly later
+    if len(names) > MAX_COLUMNS:
         raise InputError(
             f"The table has {len(names):,} columns, past the limit of {MAX_VARIABLES:,} variables. "
             "Save it with fewer columns."

@@ -159,7 +159,7 @@ def load_clean(folder: Path) -> CleanTable:
         frame.iloc[rows:],
         about["transforms"],
         source,
-        about.get("impute", False),
+        about["impute"],
     )
 
 

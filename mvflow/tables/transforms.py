@@ -70,7 +70,9 @@ def transformed_name(variable: str, transforms: Transforms) -> str:
 def outside_domain(values: np.ndarray, transform: str) -> np.ndarray:
     if transform not in FUNCTIONS:
         raise unknown("transform", transform, FUNCTIONS)
-    return values < 0 if transform == "sqrt" else values <= (-1 if transform == "log1p" else 0)
+    if transform == "sqrt":
+        return values < 0
+    return values <= -1 if transform == "log1p" else values <= 0
 
 
 def _parts(ratio: str, transforms: Transforms) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.stats.core.limits import MAX_VARIABLES
-from mvflow.tables.raw import OTHER_LAYOUT, ROW_LABELS, UNNAMED, RawTable
+from mvflow.tables.raw import MAX_COLUMNS, OTHER_LAYOUT, ROW_LABELS, UNNAMED, RawTable
 from mvflow.tables.spelling import GAPS, NUMBER_LIKE
 
 LABEL_ROW = re.compile("(?i)labels?|class(es)?|groups?|conditions?|treatments?|phenotypes?|status|diagnosis")
@@ -18,7 +18,7 @@ LABEL_ROW = re.compile("(?i)labels?|class(es)?|groups?|conditions?|treatments?|p
 def transposed(table: RawTable) -> RawTable:
     """The first column gives the names of the variables, and the header the IDs, which become the first column."""
     corner, *others = table.columns
-    if len(table) > MAX_VARIABLES + 100:
+    if len(table) > MAX_COLUMNS:
         raise InputError(f"The table has {len(table):,} rows, past the limit of {MAX_VARIABLES:,} variables.")
     names = _variable_names(table, corner)
     places = {name: place for place, name in enumerate(others, 2) if _holds_numbers(table, name)}

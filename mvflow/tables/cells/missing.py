@@ -43,12 +43,11 @@ def check_for_codes(values: Mapping[str, np.ndarray], missing: Missing) -> list[
         far = [name for name in names if _is_far(code, values[name])]
         found = f"In {quoted(far)}, {code:.15g} is far from every other value."
         remedy = f"If it marks a gap, set `missing: [{code:.15g}]`."
-        if _repeats_across(code, far, values):
-            if missing is None:
-                raise InputError(f"{found} {remedy} If it is a measurement, set `missing: []`.")
-        elif not far or code not in USUAL_CODES:
-            continue
-        if missing != []:
+        repeats = _repeats_across(code, far, values)
+        if repeats and missing is None:
+            raise InputError(f"{found} {remedy} If it is a measurement, set `missing: []`.")
+        is_suspect = repeats or (bool(far) and code in USUAL_CODES)
+        if is_suspect and missing != []:
             advice.append(f"{found} {remedy}")
     return advice
 
@@ -68,7 +67,8 @@ def _is_far(code: float, column: np.ndarray) -> bool:
 
 def _repeats_across(code: float, far: list[str], values: Mapping[str, np.ndarray]) -> bool:
     """Whether a value is far in most columns that hold it, and in too many rows to be one faulty case."""
-    if code > 0 and set(f"{code:.15g}") - set("89."):  # rounded measurements share their largest value by chance
+    is_eights_and_nines = set(f"{code:.15g}") <= set("89.")
+    if code > 0 and not is_eights_and_nines:  # rounded measurements share their largest value by chance
         far = [name for name in far if np.count_nonzero(values[name] == code) > 1]
     if len(far) < 2:
         return False

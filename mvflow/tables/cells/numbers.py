@@ -20,7 +20,7 @@ from mvflow.tables.spelling import CURRENCY, GAPS, NUMBER_LIKE, THOUSANDS, UNIT,
 
 SAMPLE_ROWS = 2_000
 CODED_VALUE = "(?i)[-+]?([0-9]*[.]?[0-9]+(e[-+]?[0-9]+)?|inf)"
-TRUTH_WORDS = ["false", "true", "no", "yes", "n", "y"]
+TRUTH_WORDS = ["false", "true", "no", "yes", "n", "y"]  # a word at an odd place means 1
 EITHER_MARK = "^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1,234 and 1.234
 
 
@@ -33,7 +33,7 @@ class Numbers:
 
     @property
     def count(self) -> int:
-        return int(np.count_nonzero(self.values == self.values))
+        return int(np.count_nonzero(~np.isnan(self.values)))
 
 
 class NumberReader:
@@ -69,7 +69,9 @@ class NumberReader:
         values = numbers.to_numpy()
         strays = ~(np.abs(values) < LARGEST_VALUE)
         if strays.any():
-            strays &= np.asarray(cells.is_valid()) & (~np.isnan(values) | (cells.type == pa.string()))
+            strays &= np.asarray(cells.is_valid())
+            if cells.type != pa.string():  # among typed numbers NaN is a gap, and not a cell that failed to parse
+                strays &= ~np.isnan(values)
         if (codes := self.coded_values(name)) or strays.any():
             coded = np.isin(values, codes)
             values = np.where(coded | strays, np.nan, values)
@@ -138,7 +140,7 @@ class NumberReader:
         if self.decimal:
             return self.decimal, None
         votes = _votes(cells)
-        own = max(votes, key=votes.__getitem__)
+        own = "," if votes[","] > votes["."] else "."
         row = pc.index(pc.match_substring_regex(cells, EITHER_MARK), True).as_py()
         if row < 0:
             return own, None

@@ -51,11 +51,8 @@ def assign_roles(
             result.doubts += doubts
         elif role.role == "variable":
             values = reader.variable(name, numbers)
-            if (
-                groups is not None
-                and not role.is_set
-                and numbers_subjects(values, groups.codes, reader.coded_values(name))
-            ):
+            is_inferred = not role.is_set
+            if is_inferred and groups is not None and numbers_subjects(values, groups.codes, reader.coded_values(name)):
                 role = SUBJECTS
             else:
                 result.values[name] = values

@@ -25,7 +25,7 @@ class Gaps:
     def of(cls, gaps: dict[str, np.ndarray], rows: int, optional: list[str], can_impute: bool) -> "Gaps":
         counts = {name: count for name, column in gaps.items() if (count := int(np.count_nonzero(column)))}
         pattern = np.array([gaps[name] for name in counts], dtype=bool).reshape(len(counts), rows).T
-        incomplete = np.logical_or.reduce(pattern, axis=1)
+        incomplete = pattern.any(axis=1)
         return cls(counts, incomplete, pattern[incomplete], optional, can_impute)
 
     @property
@@ -48,7 +48,7 @@ class Gaps:
     def costliest(self) -> tuple[list[str], int]:
         """A few columns whose exclusion restores most rows, and how many. No columns, if the run would still stop."""
         places = {name: place for place, name in enumerate(self.columns)}
-        names = sorted(filter(places.__contains__, self.optional), key=lambda name: -self.columns[name])
+        names = sorted((name for name in self.optional if name in places), key=lambda name: -self.columns[name])
         left = self.pattern.sum(axis=1)
         best: tuple[list[str], int] = [], 0
         for count, name in enumerate(names[: min(MOST_SUGGESTED, len(self.optional) // 2)], 1):

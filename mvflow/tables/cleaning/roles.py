@@ -83,7 +83,7 @@ def holds_levels(reader: NumberReader, name: str, numbers: Numbers) -> bool:
     return is_text and reader.truth(name, numbers) is None
 
 
-@lru_cache(1)
+@lru_cache(maxsize=1)  # each column asks twice in a row
 def _words(name: str) -> str:
     """Sample_ID, sampleId and SampleID all give 'sample id'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|(?<=ID)(?=[A-Z][a-z]|[0-9])", " ", name)
@@ -152,7 +152,8 @@ def _are_bands(cells: pa.ChunkedArray, strays: pa.ChunkedArray, numbers: Numbers
 def _number_role(table: RawTable, name: str, numbers: Numbers) -> Role:
     rows = np.flatnonzero(~np.isnan(numbers.values))  # a counter's 99 is a gap where `missing` lists 99
     values = numbers.values[rows]
-    if len(rows) > max(2, len(table) / 2) and values[0] - rows[0] in (0, 1) and not np.ptp(values - rows):
+    offsets = values - rows  # all 0 or all 1 in a count of the rows
+    if len(rows) > max(2, len(table) / 2) and offsets[0] in (0, 1) and np.all(offsets == offsets[0]):
         return COUNTER
     if _is_padded(table.columns[name]):
         return PADDED

@@ -37,7 +37,7 @@ def _is_called_a_summary(raw: RawTable, row: int, variables: Container[str]) -> 
 
 
 def _is_exact_sum(column: np.ndarray, row: int) -> bool:
-    if not np.isclose(column[row], np.nansum(column[:row]), 1e-6, 0):
+    if not np.isclose(column[row], np.nansum(column[:row]), rtol=1e-6, atol=0):
         return False
     # Signs of ±1 can add up to one of themselves, so above the last row a sum must be a new value.
     return bool(column[row]) and (row == len(column) - 1 or column[row] not in column[:row])
@@ -54,7 +54,7 @@ def _is_sum_or_average(column: np.ndarray, row: int) -> bool:
     above = _above(column, row)
     if not len(above):
         return False
-    is_sum = bool(np.isclose(column[row], above.sum(), 0.01))
+    is_sum = bool(np.isclose(column[row], above.sum(), rtol=0.01))
     return is_sum or any(_is_rounded(column[row], average(above), above) for average in (np.mean, np.median))
 
 
@@ -65,4 +65,4 @@ def _above(column: np.ndarray, row: int) -> np.ndarray:
 def _is_rounded(value: float, statistic: float, above: np.ndarray) -> bool:
     """Whether a value is the statistic to some decimals, and to enough of them to tell it from a case."""
     rounded = [round(float(statistic), decimals) for decimals in range(-3, 12)]
-    return bool(np.isclose(value, rounded, 1e-6, 0).any() and abs(value - statistic) <= 0.15 * above.std())
+    return bool(np.isclose(value, rounded, rtol=1e-6, atol=0).any() and abs(value - statistic) <= 0.15 * above.std())

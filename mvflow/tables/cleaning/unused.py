@@ -15,7 +15,7 @@ from mvflow.tables.raw import RawTable
 
 MOST_LEVELS = 50
 SIGNIFICANCE = 0.01  # for all the columns together
-LARGEST_CODE = 10
+SMALL_CODES = np.arange(-1, 11)
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ def small_codes(cleaned: Cleaned) -> list[str]:
     table = cleaned.table
     values = table.values[table.variables].to_numpy(float)
     first_rows = np.nan_to_num(values[:100])
-    could_be = np.isin(first_rows, np.arange(-1, LARGEST_CODE + 1)).all(axis=0)
+    could_be = np.isin(first_rows, SMALL_CODES).all(axis=0)
     found = []
     for place in np.flatnonzero(could_be):
         name, codes = table.variables[place], pd.Series(values[:, place]).dropna().unique()
-        are_small = np.isin(codes, np.arange(-1, LARGEST_CODE + 1)).all() and 4 * len(codes) <= len(values)
+        are_small = np.isin(codes, SMALL_CODES).all() and 4 * len(codes) <= len(values)
         if are_small and cleaned.roles[name] != ITEM and name not in table.transforms:
             found.append(name)
     return found

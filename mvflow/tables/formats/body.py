@@ -101,8 +101,11 @@ def _cases(columns: list[pa.ChunkedArray], lines: np.ndarray, header: Header) ->
         keep[footer] = False
         notes.append(skipped_note(lines[footer].tolist(), _cells(columns, footer[0]), "below the data"))
     mask = None if keep.all() else pa.array(keep)
+    named = {}
     columns.reverse()
-    named = {name: columns.pop() if mask is None else columns.pop().filter(mask) for name in header.names}
+    for name in header.names:
+        cells = columns.pop()  # so that a column and its filtered copy are not both kept
+        named[name] = cells if mask is None else cells.filter(mask)
     return RawTable(named, lines[keep], notes, has_names=header.has_names, units=header.units)
 
 
@@ -123,8 +126,9 @@ def _repeated_names(columns: Sequence[pa.ChunkedArray], names: Sequence[str]) ->
     named = {place: name for place, name in enumerate(names) if not name.startswith((ROW_LABELS, UNNAMED))}
     same = np.full(len(columns[0]), len(named) > 1 and is_words(names))  # a case can equal names that are numbers
     for place, name in named.items():
-        if same.any():
-            same &= _is_text(columns[place]) and np.asarray(pc.equal(columns[place], name))
+        if not same.any() or not _is_text(columns[place]):
+            return np.empty(0, int)
+        same &= np.asarray(pc.equal(columns[place], name))
     return np.flatnonzero(same)
 
 
@@ -137,7 +141,7 @@ def _footer(columns: Sequence[pa.ChunkedArray], keep: np.ndarray, filled: np.nda
     rows = np.flatnonzero(keep)
     passed: list[int] = []
     footer: list[int] = []
-    for row in rows[:0:-1][:FOOTER_ROWS].tolist():
+    for row in reversed(rows[1:][-FOOTER_ROWS:].tolist()):
         cells = _cells(columns, row)
         first = next(filter(None, cells))
         is_summary = len(rows) > 5 and any(

@@ -62,7 +62,7 @@ class Head:
             if 2 * sum(1 for cell in cells if _is_number(cell)) >= len(cells)
         }
         # The last row with numbers that each text is on, by column.
-        self.last_seen = {cell: i for i in with_numbers for cell in enumerate(self.rows[i])}
+        self.last_seen = {(place, cell): i for i in with_numbers for place, cell in enumerate(self.rows[i])}
 
     def header_line(self) -> int:
         """The likeliest row of names above the data, counted from 1, or 0 if there is none."""
@@ -117,7 +117,7 @@ class Head:
         return (
             sum(map(bool, row)) <= self.width,
             i == self.full[0] or not self._has_label(i),
-            all(cell for place, cell in enumerate(row) if place and place in self.numeric),
+            all(cell for place, cell in enumerate(row) if place > 0 and place in self.numeric),
             len({row[0], *filter(None, row)}),
             all(map(any, self.rows[i:end])),
         )

@@ -26,8 +26,10 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     notes = []
     if header is None and options.layout == "columns":
         header = head.id_line()
-    if header is None and not (header := head.header_line()):
-        notes.append("No column names were found, so they are V1, V2 and so on. Set `header` if there are some.")
+    elif header is None:
+        header = head.header_line()
+        if not header:
+            notes.append("No column names were found, so they are V1, V2 and so on. Set `header` if there are some.")
     if not header:
         start = head.full[0]
         names = [f"V{place + 1}" for place in range(head.width)]

@@ -15,6 +15,7 @@ from mvflow.tables.formats.header import find_header
 from mvflow.tables.raw import RawTable, ReadOptions
 
 MOST_EMPTY_CELLS = 2_000_000  # of a sheet that is nearly all empty
+SPARSEST = 20  # and so many more for each filled cell, or for each byte of the file
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)([0-9]+)"[^>]*(?<!/)>')
 
 
@@ -26,7 +27,7 @@ def read_sheet(path: Path, options: ReadOptions) -> RawTable:
         if path.suffix.lower() in (".xlsx", ".xlsm"):
             _check_extent(path, name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
-        if sheet.height * sheet.width > MOST_EMPTY_CELLS + 20 * path.stat().st_size:  # more than the file can fill
+        if sheet.height * sheet.width > MOST_EMPTY_CELLS + SPARSEST * path.stat().st_size:
             row, column = sheet.end or (0, 0)
             raise _stray_cell(name, f"in row {row + 1:,} or column {column + 1:,}")
         return sheet
@@ -80,7 +81,8 @@ def _cell_text(cell: Any, decimal: str = ".") -> str:
     if not isinstance(cell, float):
         return str(cell)
     text = repr(cell).removesuffix(".0")  # spreadsheets hold the label 1 as 1.0
-    if text[-4:-3] == "." and 1 <= abs(cell) < 1000:
+    has_three_decimals = text[-4:-3] == "."
+    if has_three_decimals and 1 <= abs(cell) < 1000:
         text += "0"
     return text.replace(".", decimal)
 
@@ -97,7 +99,7 @@ def _check_extent(path: Path, name: str) -> None:
     if not cells:
         return
     last_column = max({column for column, _ in cells}, key=_column_number)
-    if _column_number(last_column) * int(cells[-1][1]) > MOST_EMPTY_CELLS + 20 * len(cells):
+    if _column_number(last_column) * int(cells[-1][1]) > MOST_EMPTY_CELLS + SPARSEST * len(cells):
         farthest = max(cells, key=lambda cell: _column_number(cell[0]) * int(cell[1]))
         raise _stray_cell(name, f"at {b''.join(farthest).decode()}")
 
