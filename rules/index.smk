@@ -4,7 +4,7 @@ rule index:
         unpack(plan.inputs("index")),
     output:
         plan.result("", "index", "index.html"),
-        **plan.bookkeeping("", "index"),
+        receipt=touch(plan.receipt("", "index")),
     log:
         "<logs>/mvflow/index.log",
     benchmark:

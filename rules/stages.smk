@@ -34,7 +34,7 @@ for stage in ALL_STAGES.values():
                 unpack(plan.inputs(stage.name)),
             output:
                 [result(stage, name) for name in variant.outputs],
-                **plan.bookkeeping("{analysis}", stage.name),
+                receipt=touch(plan.receipt("{analysis}", stage.name)),
             log:
                 f"<logs>/mvflow/{{analysis}}/{stage.name}.log",
             benchmark:

@@ -1,5 +1,6 @@
 """Runs one step as a Snakemake job."""
 
+import filecmp
 import gc
 import json
 import logging
@@ -17,7 +18,7 @@ from mvflow.errors import MvflowError
 from mvflow.runs.folder import lock_job
 from mvflow.runs.placeholders import write_placeholder
 from mvflow.runs.stored import Stored
-from mvflow.stages.results import Results
+from mvflow.stages.results import RECORD, Results
 from mvflow.terminal.progress import Progress
 
 Job = dict[str, Any]  # the fields of a `Step`, and what `Plan.command` adds
@@ -47,39 +48,39 @@ def main(description: str, log_file: str) -> int:
     return 0
 
 
-def _write_draft(job: Job, stored: Stored) -> list[str]:
-    """Nothing is replaced unless the whole stage succeeds. Returns the names of the files."""
-    out = Results(stored.stage, stored.state("draft"))
+def _write_draft(job: Job, stored: Stored) -> Results:
+    """Nothing is replaced unless the whole stage succeeds."""
+    out = Results(stored.stage, stored.receipt_file.with_suffix(".draft"))
     shutil.rmtree(out.folder, ignore_errors=True)
     out.folder.mkdir(parents=True)
     inputs = {name: Path(path) for name, path in job["inputs"].items()}
     import_module(f"mvflow.stages.{stored.stage}.run").run(inputs, job["settings"], out)
+    out.details["placeholders"] = [name for name in job["outputs"] if name not in (RECORD, *out.files)]
+    for name in out.details["placeholders"]:
+        write_placeholder(out.folder / name, out.causes.get(name))
     out.close()
-    for name in job["outputs"]:
-        if not (out.folder / name).exists():
-            write_placeholder(out.folder / name, out.causes.get(name))
-    return list(dict.fromkeys([*job["outputs"], *out.files]))
+    return out
 
 
-def _publish(job: Job, stored: Stored, names: list[str]) -> None:
+def _publish(job: Job, stored: Stored, draft: Results) -> None:
     """Move the draft into place, and remove the results that do not belong with it."""
-    draft, keep = stored.state("draft"), job["keep"]
-    moved = [name for name in names if os.path.realpath(stored.folder / name) not in keep]
-    stored.check_free(set(moved) - set(job["outputs"]))  # the declared ones were checked before any job
-    if job["params"] != stored.receipt.get("params") or stored.differs_from(draft):
-        for other in stored.computed_from_it(job["dependents"]):
-            other.remove_all(keep)
-    for stage in job["switched_off"]:
-        Stored(stored.root, stage).remove_all(keep)
-    stored.remove(set(stored.listed_files()) - set(names), keep)
+    # The main file goes first, so that the files of a killed job are known as ours.
+    names = dict.fromkeys([stored.main_file.name, *job["outputs"], *draft.files])
+    paths = {name: os.path.realpath(stored.folder / name) for name in names}
+    moved = [name for name in names if paths[name] not in job["keep"]]
+    _, changed, _ = filecmp.cmpfiles(draft.folder, stored.folder, moved, shallow=False)
+    outdated = stored.computed_from_it() if changed or not stored.main_file.exists() else []
+    for other in *outdated, *(Stored(stored.root, stage) for stage in job["switched_off"]):
+        other.remove(keep=job["keep"])
+    stored.remove(keep={*job["keep"], *paths.values()})
 
-    stored.save_receipt(files=names)  # first, so that a killed job's files are known as ours
-    sizes = {name: (draft / name).stat().st_size for name in names}
     for name in moved:
         (stored.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        os.replace(draft / name, stored.folder / name)
-    stored.save_receipt(files=names, sizes=sizes, params=job["params"], upstream=job["upstream"], origin=job["origin"])
-    shutil.rmtree(draft)
+        os.replace(draft.folder / name, stored.folder / name)
+    receipt = {key: job[key] for key in ("params", "upstream", "origin")}
+    receipt["sizes"] = {name: os.path.getsize(stored.folder / name) for name in moved}
+    stored.receipt_file.write_text(json.dumps(receipt, indent=1), encoding="utf-8")
+    shutil.rmtree(draft.folder)
 
 
 def _cause(error: Exception, job: Job, log_file: str) -> str:

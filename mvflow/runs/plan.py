@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import IOFile, touch
+from snakemake.io import IOFile
 from snakemake.ioflags import update
 from snakemake.logging import logger
 
@@ -92,11 +92,12 @@ class Plan:
         ]
 
     def result(self, folder: str, stage: str, name: str) -> str:
-        return self._kept_on_failure(Stored(Path("<results>", folder), stage).folder / name)
+        """Snakemake puts an `update` output back when its job fails, but only a local one."""
+        path = str(Stored(Path("<results>", folder), stage).folder / name)
+        return path if self.in_storage else update(path)
 
-    def bookkeeping(self, folder: str, stage: str) -> dict[str, str]:
-        stored = Stored(Path("<results>", folder), stage)
-        return {"receipt": self._kept_on_failure(stored.state("json")), "done": touch(str(stored.state("done")))}
+    def receipt(self, folder: str, stage: str) -> str:
+        return str(Stored(Path("<results>", folder), stage).receipt_file)
 
     def inputs(self, stage: str) -> Callable[[Any], dict[str, Any]]:
         def paths(wildcards: Any) -> dict[str, Any]:
@@ -170,7 +171,7 @@ class Plan:
             self._start_server()  # it imports while the tables are checked and the graph is built
             self.check_tables(folder)
         if self.in_storage:
-            doubt = None if self._metadata(step.stored.state("done")) else "Snakemake has no record of it"
+            doubt = None if self._metadata(step.stored.receipt_file) else "Snakemake has no record of it"
         else:
             step.stored.check_free(step.outputs)
             doubt = trust.doubt(step, params, self._metadata)
@@ -186,10 +187,6 @@ class Plan:
         """Its address, if jobs run on this machine and in Snakemake's own environment."""
         is_local = self._is_executing() and self.workflow.is_main_process and self.workflow.local_exec
         return server.start() if is_local and not self.workflow.deployment_settings.deployment_method else ""
-
-    def _kept_on_failure(self, path: Path) -> str:
-        """Snakemake can put back only local files."""
-        return str(path) if self.in_storage else update(str(path))
 
     def _metadata(self, path: Path) -> Any:
         return self.workflow.persistence.metadata(IOFile(self.path_modifier.modify(str(path))))

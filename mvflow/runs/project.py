@@ -83,4 +83,4 @@ class Project:
             return None
         folder, *inside = file.relative_to(results).parts
         step = self.steps.get((folder, inside[0])) if inside else None
-        return folder if step and "/".join(inside[1:]) in [*step.outputs, *step.stored.listed_files()] else None
+        return folder if step and "/".join(inside[1:]) in [*step.outputs, *step.stored.files()] else None

@@ -30,7 +30,6 @@ class Step:
     settings: dict[str, Any]  # as the stage's `run` takes them
     tracked: dict[str, Any]  # the settings that decide a rerun, under their full names
     tables: dict[str, str] = field(default_factory=dict)  # the user's files, by setting
-    dependents: list[str] = field(default_factory=list)
     switched_off: list[str] = field(default_factory=list)
 
     @property
@@ -57,7 +56,6 @@ def stage_step(stage: Stage, name: str, analysis: Analysis, root: Path) -> Step:
             if read & {key, key.partition(".")[0]} and key != f"{stage.name}.enabled"
         },
         tables={key: analysis[key] for key in stage.files if analysis[key]},
-        dependents=_dependents(stage.name),
     )
 
 
@@ -92,11 +90,3 @@ def versions() -> str:
                 digest.update(Path(folder, name).read_bytes())
     libraries = (f"{library} {version(library)}" for library in LIBRARIES)
     return ", ".join([f"mvflow {mvflow.__version__}+{digest.hexdigest()[:12]}", *libraries])
-
-
-def _dependents(name: str) -> list[str]:
-    found = [name]
-    for stage in STAGES.values():  # each is listed after those that it reads
-        if set(stage.upstream) & set(found):
-            found.append(stage.name)
-    return found[1:]

@@ -13,6 +13,7 @@ from typing import Any
 from snakemake.io import ancient, local
 
 from mvflow.runs.steps import Step
+from mvflow.runs.stored import CONFIG
 
 STAMP = ".snakemake/mvflow/results-in-doubt"  # a folder, as Snakemake would pass over a file whose content is the same
 
@@ -26,14 +27,18 @@ def stamp(in_doubt: bool) -> str:
 
 def doubt(step: Step, params: dict[str, str], metadata: Callable[[Path], Any]) -> str | None:
     """Why the results must be rebuilt, if Snakemake cannot see that. `metadata` gives its record of an output."""
-    stored, done = step.stored, step.stored.state("done")
-    if "params" not in stored.receipt or not done.exists():
-        return "no record says that its last job finished"
-    if damaged := stored.damaged_file(step.outputs):
-        return f"{damaged.relative_to(stored.root)} is missing or changed"
-    changed = [key for key in params if params[key] != stored.receipt["params"].get(key)]
-    if not changed:
-        return None
-    files = [done, stored.state("json"), *(stored.folder / name for name in step.outputs)]
-    is_known = all(map(metadata, files)) and metadata(done).endtime == done.stat().st_mtime
-    return None if is_known else f"its results were made with another {', '.join(changed)}"
+    stored, receipt = step.stored, step.stored.receipt_file
+    if not receipt.exists():
+        return "no receipt says that its last job finished"
+    files = {name: stored.folder / name for name in step.outputs}
+    changed = [key for key in params if params[key] != stored.receipt.get("params", {}).get(key)]
+    if changed:
+        is_known = all(map(metadata, [receipt, *files.values()]))
+        if not is_known or metadata(receipt).endtime != receipt.stat().st_mtime:
+            return f"its receipt does not give today's {', '.join(changed)}"
+    for name, size in stored.receipt.get("sizes", {}).items():
+        if name in files:
+            found = files[name].stat().st_size if files[name].is_file() else None
+            if found != size and not (name == CONFIG and found):  # the config is there to be edited
+                return f"{files[name].relative_to(stored.root)} is missing or changed"
+    return None

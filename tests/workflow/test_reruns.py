@@ -115,17 +115,15 @@ def test_results_of_the_first_release_are_rerun_in_place(finished):
     folder = finished / "results/birds"
     (folder / "regions/dd_2.svg").write_text("<svg/>")
     shutil.rmtree(finished / "results/.mvflow")
-    for path in list((folder / ".mvflow").iterdir()):
-        if path.suffix != ".json":
-            path.unlink()
-            continue
-        receipt = json.loads(path.read_bytes())
-        files = [name for name in receipt["files"] if receipt["sizes"][name]]
-        for name in set(receipt["files"]) - set(files):
-            (folder / path.stem / name).unlink()
-        if path.stem == "regions":
-            files.append("dd_2.svg")
-        path.write_text(json.dumps({"files": files, "upstream": receipt["upstream"], "recipe": "0", "signatures": {}}))
+    for path in folder.glob("*/stage.json"):
+        record = json.loads(path.read_bytes())
+        for name in record["details"].pop("placeholders"):
+            (path.parent / name).unlink()
+        if path.parent.name == "regions":
+            record["files"].append("dd_2.svg")
+        path.write_text(json.dumps(record, indent=1))
+    for path in (folder / ".mvflow").iterdir():
+        path.write_text(json.dumps({"files": [], "recipe": "0", "signatures": {}}))
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == DEFAULT_STAGES
     assert not (folder / "regions/dd_2.svg").exists()
 

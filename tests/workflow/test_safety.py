@@ -111,7 +111,7 @@ def test_an_interrupted_run_says_so(fresh):
 
 def test_a_job_killed_while_its_files_are_moved_into_place_is_unfinished(finished, reference):
     stored = Stored(finished / "results/birds", "pca")
-    stored.save_receipt(files=stored.listed_files())
+    stored.receipt_file.unlink()
     (stored.folder / "scree.svg").write_text("of another run")
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"pca", "report"}
     assert differing(finished / "results", reference) == []
