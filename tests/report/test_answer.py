@@ -151,3 +151,15 @@ def test_a_wide_table_is_told_which_rules_were_left_out(tmp_path):
     assert not unavailable(summary)
     assert "Left out: lda, qda, distance and logistic" in html
     assert "MANOVA was left out" in html
+
+
+@pytest.mark.parametrize("blocks", [{}, {"block": "pair"}], ids=["rows", "blocks"])
+def test_a_difference_that_one_typo_hides_is_reported(blocks, tmp_path):
+    table = study(apart=0.8)[["a", "group"]]
+    table.loc[3, "a"] = 1e5
+    if blocks:
+        table["pair"] = table["group"] + (table.index // 2).astype(str)
+    summary, _ = analyse(tmp_path, table, group="group", discriminant=False, regions=False, pca=False, **blocks)
+    assert summary["manova"]["p_value"] > 0.05
+    flagged = sum(group["flagged"] for group in summary["robust"]["groups"].values())
+    assert f"Without {flagged} outliers, they differ (p < 0.001)" in " ".join(summary["findings"])

@@ -81,3 +81,24 @@ def test_small_groups_keep_their_variables_where_a_larger_alpha_is_enough(tmp_pa
     before, after = before_and_after(tmp_path, study(sizes=(8, 8), p=3), settings)
     assert before["next_step"]["line"] == "regions: {alpha: 0.2}"
     assert not unavailable(after)
+
+
+def test_apparent_errors_alone_lead_to_one_that_can_be_quoted(tmp_path):
+    settings = ONLY_LDA | {"discriminant": {"rules": ["lda"], "schemes": ["apparent"]}}
+    before, after = before_and_after(tmp_path, study(), settings)
+    assert "answer" not in before
+    assert after["answer"]["scheme"] == "kfold"
+
+
+def test_a_holdout_error_alone_gets_a_step(tmp_path):
+    settings = ONLY_LDA | {"discriminant": {"rules": ["qda"], "repeats": 1, "holdout": 0.5}}
+    before, after = before_and_after(tmp_path, study(sizes=(40, 50, 7)), settings)
+    assert unavailable(before) == ["the holdout error of QDA"]
+    assert not unavailable(after)
+
+
+def test_a_search_alone_gets_a_step(tmp_path):
+    settings = ONLY_LDA | {"selection": {"rules": ["qda"], "directions": ["backward"]}}
+    before, after = before_and_after(tmp_path, study(sizes=(40, 50, 4)), settings)
+    assert unavailable(before) == ["backward selection for QDA"]
+    assert not unavailable(after)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mvflow.plots.compare_groups import means
+from mvflow.stages.compare.masking import check_masking
 from mvflow.stages.compare.section import TITLE, section
 from mvflow.stages.inputs import shown_names, without_redundant
 from mvflow.stages.results import Results
@@ -20,11 +21,13 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     with out.attempt("the comparison of the groups"):
         rows = clean.complete()
         sample = as_sample(rows.x, rows.groups, rows.blocks)
-        comparison = compare(without_redundant(sample, out, "The comparison of the groups"))
+        tested = without_redundant(sample, out, "The comparison of the groups")
+        comparison = compare(tested)
         _write(comparison, out)
         _note_missing_tests(comparison, sample, out)
         out.figure("means", means(comparison, shown_names(clean)))
         out.section = section(comparison, shown_names(clean))
+        check_masking(out.section, comparison, tested)
 
 
 def _write(comparison: GroupComparison, out: Results) -> None:
