@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,16 @@ GROSS = 5
 USUAL_SHARE = 0.8
 
 
+Block = TypeVar("Block")
+
+
+class _Gaps(NamedTuple):
+    z: np.ndarray  # some incomplete rows, standardised
+    rows: np.ndarray  # of each gap in `z`
+    columns: np.ndarray
+    table_rows: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Imputer:
     """What `Imputation` learns. A gross value stays in the table, but the model takes it for a gap."""
@@ -34,34 +46,48 @@ class Imputer:
     rows: int  # and how many of those rows had any
 
     def apply(self, table: Table) -> Table:
-        return self._filled(table, self.model.filled)
+        if not table.has_gaps:
+            return table
+        return self._filled(table, _incomplete(table), partial(self._gaps, table), self.model.filled)
 
-    def apply_given(self, table: Table, known: np.ndarray) -> Table:
-        """As `apply`, but only the `known` columns help to fill the gaps."""
-        return self._filled(table, lambda z: self.model.given(z, known))
+    def filler(self, table: Table) -> Callable[[np.ndarray], Table]:
+        """A function like `apply`, in which only the columns that it is given help to fill the gaps."""
+        blocks = [self._gaps(table, rows) for rows in _incomplete(table)]  # found once, as a search fills them often
+        return lambda known: self._filled(table, blocks, lambda gaps: gaps, partial(self.model.given, known=known))
 
     def remarks(self) -> list[str]:
         filled = f"{counted(self.cells, 'gap')} in {counted(self.rows, 'training row')}"
         return [f"Imputation filled {filled}; `imputed` lists them."] if self.cells else []
 
+    def _gaps(self, table: Table, incomplete: np.ndarray) -> _Gaps:
+        block = take_rows(table.x, incomplete)
+        # As `np.nonzero(np.isnan(block.T))`, which is slower on two axes.
+        columns, rows = np.divmod(np.flatnonzero(np.isnan(block.T)), len(block))
+        return _Gaps(_standardised(block, self.center, self.scale, self.reach), rows, columns, incomplete[rows])
+
     @one_blas_thread()
-    def _filled(self, table: Table, means: Callable[[np.ndarray], np.ndarray]) -> Table:
-        if not table.has_gaps:
-            return table
-        x = table.x.copy(order="F")
-        incomplete = np.flatnonzero(np.isnan(x).any(axis=1))
-        is_share = table.names.isin(list(table.indicators))
+    def _filled(
+        self,
+        table: Table,
+        blocks: list[Block],
+        gaps_of: Callable[[Block], _Gaps],
+        means: Callable[[np.ndarray], np.ndarray],
+    ) -> Table:
+        x, is_share = table.x.copy(order="F"), table.names.isin(list(table.indicators))
 
-        def fill(span: slice) -> None:
-            block = take_rows(table.x, incomplete[span])
-            # As `np.nonzero(np.isnan(block.T))`, which is slower on two axes.
-            columns, rows = np.divmod(np.flatnonzero(np.isnan(block.T)), len(block))
-            standard = means(_standardised(block, self.center, self.scale, self.reach))[rows, columns]
-            guesses = self.center[columns] + self.scale[columns] * standard
-            x[incomplete[span][rows], columns] = np.where(is_share[columns], guesses.clip(0, 1), guesses)
+        def fill(block: Block) -> None:
+            z, rows, columns, table_rows = gaps_of(block)
+            guesses = self.center[columns] + self.scale[columns] * means(z)[rows, columns]
+            x[table_rows, columns] = np.where(is_share[columns], guesses.clip(0, 1), guesses)
 
-        in_threads(fill, spans(len(incomplete), x.shape[1] / 2), x.size)
+        in_threads(fill, blocks, x.size)
         return replace(table, x=x)
+
+
+def _incomplete(table: Table) -> list[np.ndarray]:
+    """The numbers of the rows with gaps, in blocks."""
+    rows = np.flatnonzero(np.isnan(table.x).any(axis=1))
+    return [rows[span] for span in spans(len(rows), table.x.shape[1] / 2)]
 
 
 @dataclass(frozen=True)

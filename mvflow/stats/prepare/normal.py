@@ -49,7 +49,7 @@ class Normal:
         slopes = np.linalg.solve(part.loadings @ part.loadings.T + np.diag(part.noise), part.loadings)
         means, others = np.empty_like(z), np.delete(np.arange(len(self.mean)), known)
         means[:, known] = filled
-        means[:, others] = self.mean[others] + (filled - part.mean) @ (slopes @ self.loadings[others].T)
+        means[:, others] = self.mean[others] + (self.loadings[others] @ slopes.T @ (filled - part.mean).T).T
         return means
 
 

@@ -28,7 +28,7 @@ class Design:
         given, self.variables = sample.table, len(sample.table.names)
         table = full_coding(sample).apply(given)
         self._coded = replace(sample, table=table, steps=()) if sample.steps else sample
-        self._imputer = Imputation().fit(self._coded) if sample.steps and table.has_gaps else None
+        self._fill = Imputation().fit(self._coded).filler(table) if sample.steps and table.has_gaps else None
         owners = given.names.get_indexer([table.indicators.get(name, name) for name in table.names.tolist()])
         self._starts = np.searchsorted(owners, np.arange(len(given.names) + 1))  # each variable's first column
         self._is_category = given.names.isin(list(given.levels))
@@ -40,13 +40,13 @@ class Design:
 
     @property
     def imputes(self) -> bool:
-        return self._imputer is not None
+        return self._fill is not None
 
     def sample(self, subset: np.ndarray) -> Sample:
         """All columns. Only the subset helps to fill gaps, since a rule on it will have no other variables."""
-        if not self._imputer:
+        if not self._fill:
             return self._coded
-        return replace(self._coded, table=self._imputer.apply_given(self._coded.table, self.columns(subset)))
+        return replace(self._coded, table=self._fill(self.columns(subset)))
 
     def columns(self, subset: np.ndarray) -> np.ndarray:
         """In the subset's order, and without the indicators that earlier ones imply."""
