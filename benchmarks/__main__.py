@@ -31,7 +31,7 @@ parser.add_argument(
     help=f"a suite ({', '.join(SUITES)}) or a row of library ({', '.join(library.ROWS)}); every suite by default",
 )
 parser.add_argument("--scale", type=float, default=1, help="multiplies the size of library's and features' big tables")
-parser.add_argument("--only", default="", metavar="TEXT", help="time only the features or shapes with this text")
+parser.add_argument("--only", nargs="+", default=[], metavar="TEXT", help="time only features or shapes so named")
 parser.add_argument("--tables", type=Path, default=DEFAULT_LIST, metavar="CSV", help="the list of tables for accuracy")
 options = parser.parse_args()
 

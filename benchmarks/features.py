@@ -1,6 +1,6 @@
 """Every other feature on small, tall, wide and many-group tables. A dash is a stated refusal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -32,13 +32,13 @@ class Feature(NamedTuple):
     given: Callable[[], Any] | None = None  # makes the argument of `call`, and is not timed
 
 
-def main(only: str = "", scale: float = 1) -> bool:
+def main(only: Sequence[str] = (), scale: float = 1) -> bool:
     shapes = [(max(int(rows * scale), min(rows, 500)), variables, groups) for rows, variables, groups in SHAPES]
     header("feature", *(f"{rows:,} × {variables:,}, {groups} groups" for rows, variables, groups in shapes))
     with TemporaryDirectory() as folder:
         columns = [_features(*grouped(*shape, seed=7), Path(folder)) for shape in shapes]
         for row in zip(*columns, strict=True):
-            if only in row[0].name:
+            if not only or any(text in row[0].name for text in only):
                 line(row[0].name, *map(_time, row))
     return True
 

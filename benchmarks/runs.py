@@ -4,7 +4,7 @@ import json
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from functools import cache
 from pathlib import Path
@@ -39,10 +39,10 @@ def small() -> bool:
         model = "done/a/discriminant/models/lda.json"
         _header("run")
         for name, goal, enough, run in [
-            ("`mvflow run`, 200 × 6, every stage", 6, 15, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
-            ("the same with nothing to do", 2, 8, lambda: mvflow_run("one.yaml", "done")),
-            ("`snakemake`, 200 × 6, every stage", 9, 15, lambda: snakemake(mkdtemp(dir=folder))),
-            ("the same with nothing to do", 2, 8, lambda: snakemake("finished")),
+            ("`mvflow run`, 200 × 6, every stage", 6, 10, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
+            ("the same with nothing to do", 2, 3, lambda: mvflow_run("one.yaml", "done")),
+            ("`snakemake`, 200 × 6, every stage", 9, 10, lambda: snakemake(mkdtemp(dir=folder))),
+            ("the same with nothing to do", 2, 3, lambda: snakemake("finished")),
             ("`mvflow predict`, 200 rows", None, 0, lambda: call("mvflow", "predict", model, "table.csv")),
             ("100 such analyses in one config", 200, 0, lambda: mvflow_run("many.yaml", "many")),
             ("the same with nothing to do", None, 0, lambda: mvflow_run("many.yaml", "many")),
@@ -51,11 +51,11 @@ def small() -> bool:
     return True
 
 
-def shapes(only: str = "") -> bool:
-    """The default run on tables of under 5 MB."""
+def shapes(only: Sequence[str] = ()) -> bool:
+    """The default run on tables of under 5 MB: all, or those whose names hold one of the texts `only`."""
     _header("table", "CSV", "results")
     for name, make in SHAPES.items():
-        if only not in name:
+        if only and not any(text in name for text in only):
             continue
         x, g, settings = make()
         with scratch(x, g) as folder:

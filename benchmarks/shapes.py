@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.tables import grouped
+from tests.datasets import load_xy
 
 
 class Analysis(NamedTuple):
@@ -56,6 +57,7 @@ def with_cca() -> Analysis:
 SHAPES: dict[str, Callable[[], Analysis]] = {
     "1,000 × 400, 2 groups": partial(plain, 1_000, 400, 2),
     "1,000 × 400, 4 groups": partial(plain, 1_000, 400, 4),
+    "Landsat, 6,435 × 36, 6 groups": lambda: Analysis(*load_xy("satellite"), {}),
     "200 × 2,000, 2 groups": partial(plain, 200, 2_000, 2),
     "6,000 × 100, 200 groups": partial(plain, 6_000, 100, 200),
     "50 × 10,000, 2 groups": partial(plain, 50, 10_000, 2),
