@@ -25,7 +25,7 @@ class Gaps:
     def of(cls, gaps: dict[str, np.ndarray], rows: int, optional: list[str], can_impute: bool) -> "Gaps":
         counts = {name: count for name, column in gaps.items() if (count := int(np.count_nonzero(column)))}
         pattern = np.array([gaps[name] for name in counts], dtype=bool).reshape(len(counts), rows).T
-        incomplete = pattern.any(axis=1)
+        incomplete = np.logical_or.reduce(pattern, axis=1)
         return cls(counts, incomplete, pattern[incomplete], optional, can_impute)
 
     @property
