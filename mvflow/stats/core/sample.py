@@ -65,6 +65,11 @@ class Sample:
     def counts(self) -> np.ndarray:
         return np.array([len(rows) for rows in self.members])
 
+    @property
+    def df(self) -> int:
+        """The degrees of freedom within the groups."""
+        return int(self.counts.sum()) - len(self.groups)
+
     @cached_property
     def rows(self) -> np.ndarray:
         return np.concatenate(self.members)
@@ -116,10 +121,14 @@ class Sample:
             return self
         return self.learned("measurements", lambda: self.columns(self.table.measured))
 
-    def excerpt(self) -> "Sample":
-        """A copy of enough rows to draw. A result keeps this, since the caller's table may be large, or may change."""
+    def rows_to_draw(self) -> list[np.ndarray]:
+        """Evenly spaced rows of each group, enough for a figure."""
         most = max(EXCERPT_ROWS // len(self.groups), 1)
-        return self.copy_of([rows[:: math.ceil(len(rows) / most)] for rows in self.members])
+        return [rows[:: math.ceil(len(rows) / most)] for rows in self.members]
+
+    def excerpt(self) -> "Sample":
+        """A copy of the rows to draw. A result keeps this, since the caller's table may be large, or may change."""
+        return self.copy_of(self.rows_to_draw())
 
     def copy_of(self, kept: list[np.ndarray]) -> "Sample":
         """These rows of each group in a table of their own, without their blocks."""

@@ -56,7 +56,7 @@ class Estimator(Procedure, ABC):
         try:
             return self._scatters(sample)
         except UnavailableError:
-            if sample.counts.sum() > len(sample.groups) + len(sample.table.names):
+            if sample.df > len(sample.table.names):
                 refuse_label_copies(sample)
             raise
 

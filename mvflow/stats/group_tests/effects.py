@@ -55,12 +55,12 @@ def _one_way(sample: Sample) -> Effects:
     shifts = means - means[0]
     between = (shifts - sample.counts @ shifts / n) * np.sqrt(sample.counts)[:, None]
     between[:, is_noise(np.abs(shifts).max(axis=0), means[0])] = 0
-    return Effects(between, k - 1, squares.sum(axis=0), n - k, partial(_pooled_whitener, sample), sample)
+    return Effects(between, k - 1, squares.sum(axis=0), sample.df, partial(_pooled_whitener, sample), sample)
 
 
 def _pooled_whitener(sample: Sample) -> np.ndarray:
     check_pooled_size(sample)
-    return pooled(sample, CLASSICAL)[1].whitener / np.sqrt(sample.counts.sum() - len(sample.groups))
+    return pooled(sample, CLASSICAL)[1].whitener / np.sqrt(sample.df)
 
 
 def _within_blocks(cells: Sample, rows: np.ndarray) -> Effects:

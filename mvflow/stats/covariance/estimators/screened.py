@@ -88,5 +88,5 @@ def _pooled_variances(sample: Sample) -> np.ndarray:
 
 def _within_groups(sample: Sample) -> np.ndarray:
     means, squares = group_squares(sample)
-    df = max(len(sample.rows) - len(sample.groups), 1)
+    df = max(sample.df, 1)
     return unless_rounding(squares.sum(axis=0), df, np.abs(means).max(axis=0)) / df
