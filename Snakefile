@@ -17,7 +17,7 @@ report: "rules/captions/workflow.rst"
 
 rule all:
     input:
-        plan.everything,
+        plan.pages(),
 
 
 include: "rules/stages.smk"

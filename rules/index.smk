@@ -1,10 +1,16 @@
+from mvflow.runs.rules import Rules
+from mvflow.stages.index import STAGE as INDEX
+
+index_rules = Rules(plan, INDEX)
+
+
 rule index:
     """Writes a page that links to every analysis's report."""
     input:
-        unpack(plan.inputs("index")),
+        unpack(index_rules.inputs),
     output:
-        plan.result("", "index", "index.html"),
-        receipt=touch(plan.receipt("", "index")),
+        index_rules.output("index.html"),
+        receipt=touch(str(index_rules.pattern.receipt_file)),
     log:
         "<logs>/mvflow/index.log",
     benchmark:
@@ -16,7 +22,7 @@ rule index:
         mem_mb=600,
         runtime=60,
     params:
-        *plan.params("index"),
-        command=plan.command("index"),
+        *index_rules.params(),
+        command=index_rules.command,
     shell:
         "{params.command:q} {log:q}"

@@ -1,14 +1,15 @@
 # Two rules for each stage in mvflow/stages/: `pca` is the target for all analyses, and `run_pca` does the work for one.
 
-from mvflow.runs.plan import ALL_STAGES
 from mvflow.runs.resources import memory_mb, minutes
+from mvflow.runs.rules import Rules
+from mvflow.stages.catalog import STAGES
+from mvflow.stages.report import STAGE as REPORT
 
 CAPTIONS = {"report.html": "report", "summary.json": "summary", "config.yaml": "config"}
 
 
-def result(stage, name):
+def result(stage, path, name):
     """One output, with its place in Snakemake's report if it has one."""
-    path = plan.result("{analysis}", stage.name, name)
     if stage.name == "report" and name in CAPTIONS:
         return report(path, caption=f"captions/{CAPTIONS[name]}.rst", category="{analysis}")
     if name.endswith(".svg"):
@@ -16,40 +17,41 @@ def result(stage, name):
     return path
 
 
-for stage in ALL_STAGES.values():
+for stage in [*STAGES.values(), REPORT]:
+    stage_rules = Rules(plan, stage)
 
     rule:
         name:
             stage.name
         input:
-            plan.targets(stage),
+            stage_rules.targets,
 
     # A rule has one list of outputs. Analyses that ask for other files get `run_pca_2`, and so on.
-    for variant in plan.variants(stage):
+    for rule_name, names, folders in stage_rules.variants():
 
         rule:
             name:
-                variant.rule
+                rule_name
             input:
-                unpack(plan.inputs(stage.name)),
+                unpack(stage_rules.inputs),
             output:
-                [result(stage, name) for name in variant.outputs],
-                receipt=touch(plan.receipt("{analysis}", stage.name)),
+                [result(stage, stage_rules.output(name), name) for name in names],
+                receipt=touch(str(stage_rules.pattern.receipt_file)),
             log:
                 f"<logs>/mvflow/{{analysis}}/{stage.name}.log",
             benchmark:
                 f"<logs>/mvflow/{{analysis}}/{stage.name}.benchmark.tsv"
             wildcard_constraints:
-                analysis=variant.pattern,
+                analysis=folders,
             priority: stage.priority
             conda:
                 f"../envs/{stage.environment}.yaml"
-            threads: plan.threads(stage)
+            threads: stage_rules.threads
             resources:
                 mem_mb=memory_mb,
                 runtime=minutes,
             params:
-                *plan.params(stage.name),
-                command=plan.command(stage.name),
+                *stage_rules.params(),
+                command=stage_rules.command,
             shell:
                 "{params.command:q} {log:q}"

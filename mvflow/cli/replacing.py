@@ -34,8 +34,8 @@ def _earlier_table(folder: Path) -> tuple[Path, str, list[Path] | None] | None:
     clean = Stored(folder, "clean")
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):  # damaged results are rebuilt
         content = json.loads(clean.main_file.read_bytes())["details"]["input"]["sha256"]
-        if origin := clean.receipt.get("origin"):
-            return folder / origin["tables"]["data"], content, [(folder / file).resolve() for file in origin["configs"]]
+        if tables := clean.receipt.get("tables"):
+            return folder / tables["data"], content, [(folder / file).resolve() for file in clean.receipt["configs"]]
         [stored] = parse_yaml((folder / CONFIG).read_bytes(), CONFIG)["analyses"].values()
         return folder / stored["data"], content, None
     return None

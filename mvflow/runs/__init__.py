@@ -1,1 +1,1 @@
-"""Between Snakemake and the stages. `plan` gives the rules their files and params, and `job` runs one stage."""
+"""Between Snakemake and the stages. `plan` and `rules` serve the Snakefile, and `job` runs one stage."""

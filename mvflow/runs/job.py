@@ -21,7 +21,7 @@ from mvflow.runs.stored import Stored
 from mvflow.stages.results import RECORD, Results
 from mvflow.terminal.progress import Progress
 
-Job = dict[str, Any]  # the fields of a `Step`, and what `Plan.command` adds
+Job = dict[str, Any]  # a `Step`'s description, and what `Rules.command` adds
 
 log = logging.getLogger("mvflow")
 
@@ -77,9 +77,8 @@ def _publish(job: Job, stored: Stored, draft: Results) -> None:
     for name in moved:
         (stored.folder / name).parent.mkdir(parents=True, exist_ok=True)
         os.replace(draft.folder / name, stored.folder / name)
-    receipt = {key: job[key] for key in ("params", "upstream", "origin")}
-    receipt["sizes"] = {name: os.path.getsize(stored.folder / name) for name in moved}
-    stored.receipt_file.write_text(json.dumps(receipt, indent=1), encoding="utf-8")
+    sizes = {name: os.path.getsize(stored.folder / name) for name in moved}
+    stored.receipt_file.write_text(json.dumps(job["receipt"] | {"sizes": sizes}, indent=1), encoding="utf-8")
     shutil.rmtree(draft.folder)
 
 

@@ -1,6 +1,7 @@
 """One stage of one analysis: the files that it writes, and the settings that it writes them from."""
 
 import hashlib
+import json
 import os
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,26 +11,24 @@ from typing import Any
 
 import mvflow
 from mvflow.config import FILE_KEYS, Analysis, flattened
-from mvflow.config_paths import as_stored, stored_config
+from mvflow.config_paths import as_stored, folder_name, seen_from, stored_config
+from mvflow.runs.sources import Source
 from mvflow.runs.stored import Stored
 from mvflow.stages import index, report
 from mvflow.stages.catalog import STAGES, reported_stages
-from mvflow.stages.declaration import Stage
 from mvflow.stages.results import RECORD
 
 LIBRARIES = ("matplotlib", "numpy", "pandas", "scipy")
 
 
-@dataclass(frozen=True)
-class Step:
+@dataclass(frozen=True, eq=False)
+class Step(Stored):
     analysis: str
-    stage: str
-    root: Path
-    outputs: list[str]
-    upstream: list[str]  # stages of the analysis or, for the index, the analyses' folders
+    outputs: list[str]  # none if the stage does not apply
+    upstream: dict[str, "Step"]  # by stage or, for the index, by folder
     settings: dict[str, Any]  # as the stage's `run` takes them
     tracked: dict[str, Any]  # the settings that decide a rerun, under their full names
-    tables: dict[str, str] = field(default_factory=dict)  # the user's files, by setting
+    tables: dict[str, Source] = field(default_factory=dict)  # by setting
     switched_off: list[str] = field(default_factory=list)
 
     @property
@@ -37,46 +36,71 @@ class Step:
         return f"{self.analysis}: {self.stage}" if self.analysis else self.stage
 
     @cached_property
-    def stored(self) -> Stored:
-        return Stored(self.root, self.stage)
+    def params(self) -> dict[str, str]:
+        """All that the results depend on, besides earlier stages. A table counts by its name and content."""
+        values = {
+            "versions": versions(),
+            **self.tracked,
+            **{key: table.signature for key, table in self.tables.items()},
+        }
+        return {key: f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()}
+
+    def changed_params(self) -> list[str]:
+        return [key for key, value in self.params.items() if value != self.receipt.get("params", {}).get(key)]
+
+    def description(self, config_files: list[str]) -> dict[str, Any]:
+        """What its job needs to know, besides the paths that Snakemake gives."""
+        receipt = {
+            "params": self.params,
+            "upstream": list(self.upstream),
+            "tables": {key: seen_from(self.root, table.path) for key, table in self.tables.items()},
+            "configs": [seen_from(self.root, file) for file in config_files],
+        }
+        fields = ("analysis", "stage", "label", "outputs", "settings", "switched_off")
+        return {name: getattr(self, name) for name in fields} | {"receipt": receipt, "keep": config_files}
 
 
-def stage_step(stage: Stage, name: str, analysis: Analysis, root: Path) -> Step:
-    read = {stage.name, *stage.reads, *stage.files}
-    return Step(
-        name,
-        stage.name,
-        root,
-        outputs=[] if stage.why_not(analysis) else [RECORD, *dict.fromkeys(stage.outputs(analysis))],
-        upstream=[other for other in stage.upstream if not STAGES[other].why_not(analysis)],
-        settings=stage.settings(analysis),
-        tracked={
-            key: value
-            for key, value in flattened(analysis).items()
-            if read & {key, key.partition(".")[0]} and key != f"{stage.name}.enabled"
-        },
-        tables={key: analysis[key] for key in stage.files if analysis[key]},
-    )
-
-
-def report_step(name: str, analysis: Analysis, root: Path, has_index: bool) -> Step:
+def analysis_steps(
+    name: str, analysis: Analysis, results: Path, sources: dict[str, Source], config_files: list[str], has_index: bool
+) -> dict[str, Step]:
+    root, settings = results / folder_name(name), flattened(analysis)
+    steps: dict[str, Step] = {}
+    for stage in STAGES.values():
+        read = {stage.name, *stage.reads, *stage.files}
+        steps[stage.name] = Step(
+            root,
+            stage.name,
+            name,
+            outputs=[] if stage.why_not(analysis) else [RECORD, *dict.fromkeys(stage.outputs(analysis))],
+            upstream={other: steps[other] for other in stage.upstream if steps[other].outputs},
+            settings=stage.settings(analysis),
+            tracked={
+                key: value
+                for key, value in settings.items()
+                if read & {key, key.partition(".")[0]} and key != f"{stage.name}.enabled"
+            },
+            tables={key: sources[analysis[key]] for key in stage.files if analysis[key]},
+        )
     # Bare file names, so that the report is the same in any folder.
     file_names = {key: os.path.basename(analysis[key]) for key in FILE_KEYS if analysis[key]}
     page = {"name": name, "has_index": has_index}
-    return Step(
-        name,
-        "report",
+    steps["report"] = Step(
         root,
-        outputs=list(report.STAGE.outputs(analysis)),
-        upstream=[stage.name for stage in reported_stages(analysis)],
+        "report",
+        name,
+        # A stored config that is being run is an input, and stays as the user left it.
+        outputs=[file for file in report.STAGE.outputs(analysis) if os.path.realpath(root / file) not in config_files],
+        upstream={stage.name: steps[stage.name] for stage in reported_stages(analysis)},
         settings=page | {"config": analysis | file_names, "config_text": stored_config(name, analysis, root)},
         tracked=page | flattened(as_stored(analysis, root)),
-        switched_off=[stage.name for stage in STAGES.values() if stage.why_not(analysis)],
+        switched_off=[stage for stage, step in steps.items() if not step.outputs],
     )
+    return steps
 
 
-def index_step(folders: list[str], results: Path) -> Step:
-    return Step("", "index", results, list(index.STAGE.outputs({})), folders, {}, {"analyses": folders})
+def index_step(reports: dict[str, Step], results: Path) -> Step:
+    outputs = list(index.STAGE.outputs({}))
+    return Step(results, "index", "", outputs, upstream=reports, settings={}, tracked={"analyses": list(reports)})
 
 
 @cache

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient, local
+from snakemake.logging import logger
 
 from mvflow.runs.steps import Step
 from mvflow.runs.stored import CONFIG
+from mvflow.tables.spelling import inert
 
 STAMP = ".snakemake/mvflow/results-in-doubt"  # a folder, as Snakemake would pass over a file whose content is the same
 
@@ -25,20 +27,27 @@ def stamp(in_doubt: bool) -> str:
     return local(STAMP if in_doubt else ancient(STAMP))
 
 
-def doubt(step: Step, params: dict[str, str], metadata: Callable[[Path], Any]) -> str | None:
-    """Why the results must be rebuilt, if Snakemake cannot see that. `metadata` gives its record of an output."""
-    stored, receipt = step.stored, step.stored.receipt_file
+def is_in_doubt(step: Step, metadata: Callable[[Path], Any]) -> bool:
+    """Whether the results must be rebuilt, though Snakemake cannot see it. `metadata` gives its record of an output."""
+    cause = _doubt(step, metadata)
+    if cause and step.main_file.exists():
+        logger.info(inert(f"{step.label} is out of date, as {cause}."))
+    return cause is not None
+
+
+def _doubt(step: Step, metadata: Callable[[Path], Any]) -> str | None:
+    receipt, files = step.receipt_file, {name: step.folder / name for name in step.outputs}
     if not receipt.exists():
         return "no receipt says that its last job finished"
-    files = {name: stored.folder / name for name in step.outputs}
-    changed = [key for key in params if params[key] != stored.receipt.get("params", {}).get(key)]
-    if changed:
+    if changed := step.changed_params():
         is_known = all(map(metadata, [receipt, *files.values()]))
         if not is_known or metadata(receipt).endtime != receipt.stat().st_mtime:
-            return f"its receipt does not give today's {', '.join(changed)}"
-    for name, size in stored.receipt.get("sizes", {}).items():
-        if name in files:
-            found = files[name].stat().st_size if files[name].is_file() else None
-            if found != size and not (name == CONFIG and found):  # the config is there to be edited
-                return f"{files[name].relative_to(stored.root)} is missing or changed"
+            return (
+                f"its results were made with another {', '.join(changed)}" if step.receipt else "its receipt is empty"
+            )
+    for name, file in files.items():
+        size = file.stat().st_size if file.is_file() else None
+        is_edited_config = name == CONFIG and size
+        if size is None or (size != step.receipt.get("sizes", {}).get(name, size) and not is_edited_config):
+            return f"{file.relative_to(step.root)} is missing or changed"
     return None
