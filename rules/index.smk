@@ -10,7 +10,7 @@ rule index:
         unpack(index_rules.inputs),
     output:
         index_rules.output("index.html"),
-        receipt=touch(str(index_rules.pattern.receipt_file)),
+        receipt=str(index_rules.pattern.receipt_file),
     log:
         "<logs>/mvflow/index.log",
     benchmark:

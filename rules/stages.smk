@@ -36,7 +36,7 @@ for stage in [*STAGES.values(), REPORT]:
                 unpack(stage_rules.inputs),
             output:
                 [result(stage, stage_rules.output(name), name) for name in names],
-                receipt=touch(str(stage_rules.pattern.receipt_file)),
+                receipt=str(stage_rules.pattern.receipt_file),
             log:
                 f"<logs>/mvflow/{{analysis}}/{stage.name}.log",
             benchmark:

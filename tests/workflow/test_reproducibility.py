@@ -35,7 +35,7 @@ def test_more_threads_give_the_same_classes_subsets_and_supports(tmp_path):
     settings += ["discriminant.rules=[lda, robust_qda]", "discriminant.schemes=loo"]
     for cores in (1, 3):
         options = [f"--out={cores}", f"--cores={cores}", "--group=group", *(f"--set={s}" for s in settings)]
-        terminal = mvflow("run", "tall.parquet", "selection", "--verbose", *options, cwd=tmp_path)
+        terminal = mvflow("run", "tall.parquet", "robust", "selection", "--verbose", *options, cwd=tmp_path)
         assert ("threads: 3" in terminal) == (cores == 3)
     names = [path.relative_to(tmp_path / "1") for path in (tmp_path / "1").rglob("*.csv")]
     assert {"distances.csv", "predictions.csv", "paths.csv"} <= {name.name for name in names}
