@@ -16,7 +16,7 @@ class NextStep:
     gain: str  # what it makes available, as it reads in mid-sentence
     line: str  # of the config, in YAML
     helps_all: bool = False  # whether it also mends other stages, and so goes before their steps
-    excludes: list[str] = field(default_factory=list)  # the columns that it takes out of the analysis
+    excludes: list[str] = field(default_factory=list)  # columns that the rules lose, or every stage if `helps_all`
 
 
 @dataclass

@@ -34,6 +34,7 @@ class Change(NamedTuple):
     line: str
     price: str
     excludes: tuple[str, ...] = ()
+    helps_all: bool = False
 
 
 def config_line(setting: str, value: Any) -> str:
@@ -50,9 +51,9 @@ def passes(trial: Trial, clean: CleanTable, settings: Mapping[str, Any]) -> bool
 
 def mildest_step(training: Training, trials: Mapping[str, Trial]) -> NextStep | None:
     """The first change under which some of the trials pass. Their keys say what each would give."""
-    for clean, settings, line, price, excludes in _changes(training):
+    for clean, settings, line, price, excludes, helps_all in _changes(training):
         if gained := [gain for gain, trial in trials.items() if passes(trial, clean, settings)]:
-            return NextStep(f"{listed(gained)} {price}", line, helps_all=bool(excludes), excludes=list(excludes))
+            return NextStep(f"{listed(gained)} {price}", line, helps_all, list(excludes))
     return None
 
 
@@ -62,14 +63,14 @@ def _changes(training: Training) -> Iterator[Change]:
     if 0 < len(copies) <= MOST_LISTED and len(copies) < len(training.variables) and not settings["variables"]:
         without = replace(clean, values=clean.values.drop(columns=copies))
         price = f"without {names(training.shown(copies), 6)}"
-        yield Change(without, settings, config_line("exclude", copies), price, tuple(copies))
+        yield Change(without, settings, config_line("exclude", copies), price, tuple(copies), helps_all=True)
     for most_tied in (1, 0.5):
         kept = _varying(training, most_tied)
         if len(training.variables) / 2 <= len(kept) < len(training.variables) and len(kept) <= MOST_LISTED:
-            tied = training.shown([name for name in training.variables if name not in kept])
+            tied = tuple(name for name in training.variables if name not in kept)
             line = config_line("discriminant", {"variables": kept})
-            price = f"without {names(tied, 6)}, tied within a group"
-            yield Change(clean, {**settings, "variables": kept}, line, price)
+            price = f"without {names(training.shown(tied), 6)}, tied within a group"
+            yield Change(clean, {**settings, "variables": kept}, line, price, tied)
     small = sample.counts < 2 * (len(training.variables) + 1)
     missing, group = clean.source.missing or {}, str(clean.source.group)
     names_groups = not isinstance(settings["priors"], str) or settings["positive"]

@@ -57,10 +57,6 @@ class Results:
     def note(self, kind: Literal["unavailable", "advice", "info"], subject: str, message: str) -> None:
         self.notes.append({"stage": self.stage, "kind": kind, "subject": subject, "message": message})
 
-    def advise(self, subject: str, advice: str | None) -> None:
-        if advice:
-            self.note("advice", subject, advice)
-
     def unavailable(self, subject: str, cause: UnavailableError | str) -> None:
         """`subject` is a method as it reads in mid-sentence, such as "the robust fit"."""
         self.note("unavailable", subject, f"{capital(subject)} is unavailable. {cause}")

@@ -11,6 +11,12 @@ from mvflow.words import ABSENT, capital, clip, p_value, whole
 
 OTHER_ROWS = {"new_data": "new rows", "unlabelled": "rows without a group"}
 SHOWN_PREDICTIONS = 20
+HEADINGS = {
+    "set_aside": "set aside",
+    "log_determinant": "log determinant",
+    "singular_value": "singular value",
+    "proportion_of_trace": "proportion of trace",
+}
 
 
 def fitted_tables(published: Mapping[str, Published], names: Mapping[str, str]) -> Iterator[Table]:
@@ -31,7 +37,7 @@ def fitted_tables(published: Mapping[str, Published], names: Mapping[str, str]) 
 def _any_table(title: str, reading: str, table: pd.DataFrame, file: str, names: Mapping[str, str]) -> Table:
     columns = [text(capital(str(table.index.name or "")), (names.get(row, row) for row in table.index))]
     for name, values in table.iloc[:, :SHOWN_COLUMNS].items():
-        heading, kind = str(names.get(name, name)), values.dtype.kind
+        heading, kind = str(names.get(name, HEADINGS.get(name, name))), values.dtype.kind
         columns.append(
             numbers(heading, values, whole if kind == "i" else None) if kind in "fi" else text(heading, values)
         )

@@ -76,6 +76,15 @@ def test_no_step_excludes_a_column_that_a_setting_needs(tmp_path):
     assert "exclude" not in summary.get("next_step", {}).get("line", "")
 
 
+def test_no_step_takes_a_forced_variable_from_the_rules(tmp_path):
+    table = study()
+    table.loc[table["group"] == "g0", "a"] = 0
+    settings = ONLY_LDA | {"discriminant": {"rules": ["lda", "qda"], "repeats": 1}}
+    assert "variables: [b, c, d]" in analyse(tmp_path / "free", table, **settings)[0]["next_step"]["line"]
+    summary, _ = analyse(tmp_path / "forced", table, **settings | {"selection": {"rules": ["lda"], "force": ["a"]}})
+    assert "next_step" not in summary
+
+
 def test_small_groups_keep_their_variables_where_a_larger_alpha_is_enough(tmp_path):
     settings = QUICK | {"regions": True, "compare": False, "discriminant": False}
     before, after = before_and_after(tmp_path, study(sizes=(8, 8), p=3), settings)

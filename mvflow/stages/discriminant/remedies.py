@@ -25,7 +25,8 @@ def for_new_rows(training: Training, rule: Spec, new: NewData) -> NextStep | Non
     kept = [name for name in training.variables if name not in absent]
     if len(absent) and 0 < len(kept) <= MOST_LISTED:
         if new.x[kept].notna().all(axis=1).any() and passes(trial, clean, {**settings, "variables": kept}):
-            return NextStep("a rule that can classify the new rows", config_line("discriminant", {"variables": kept}))
+            line = config_line("discriminant", {"variables": kept})
+            return NextStep("a rule that can classify the new rows", line, excludes=absent.tolist())
     elif not clean.impute and passes(trial, replace(clean, impute=True), settings):
         return NextStep("a class for the new rows with gaps", config_line("gaps", "impute"))
     return None

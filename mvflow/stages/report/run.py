@@ -18,15 +18,9 @@ from mvflow.terminal.notes import note_lines
 
 FORMAT = 1
 PACKAGES = ("numpy", "scipy", "pandas", "pyarrow", "matplotlib", "snakemake")
-COLUMN_SETTINGS = (
-    ("cca", "x"),
-    ("cca", "y"),
-    ("regions", "variables"),
-    ("regions", "ellipse"),
-    ("discriminant", "variables"),
-    ("discriminant", "density_variable"),
-    ("selection", "force"),
-)
+# The settings that name columns: those of the rules' own, and those of the table.
+OF_THE_RULES = ("discriminant.density_variable", "selection.force")
+OF_THE_TABLE = ("cca.x", "cca.y", "regions.variables", "regions.ellipse", "discriminant.variables")
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
@@ -55,14 +49,19 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
 
 
 def _next_step(sections: Sequence[Section], config: Mapping[str, Any]) -> NextStep | None:
-    """The first that helps every stage, or else the first. None may exclude a column that another setting needs."""
-    needed = set()
-    for stage, key in COLUMN_SETTINGS:
-        columns = config[stage][key] or []
-        needed |= {name.casefold() for name in ([columns] if isinstance(columns, str) else columns)}
-    offered = [section.next_step for section in sections if section.next_step]
-    steps = [step for step in offered if needed.isdisjoint(map(str.casefold, step.excludes))]
+    """The first that helps every stage, or else the first."""
+    steps = [step for section in sections if (step := section.next_step) and not _clashes(step, config)]
     return max(steps, key=lambda step: step.helps_all, default=None)
+
+
+def _clashes(step: NextStep, config: Mapping[str, Any]) -> bool:
+    """Whether it takes away a column that another setting names. A stage sees only its own settings."""
+    named = []
+    for setting in OF_THE_RULES + OF_THE_TABLE if step.helps_all else OF_THE_RULES:
+        stage, key = setting.split(".")
+        columns = config[stage][key] or []
+        named += [columns] if isinstance(columns, str) else columns
+    return not set(map(str.casefold, named)).isdisjoint(map(str.casefold, step.excludes))
 
 
 def _require_a_result(records: Mapping[str, Any]) -> None:
