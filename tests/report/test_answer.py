@@ -159,7 +159,8 @@ def test_a_difference_that_one_typo_hides_is_reported(blocks, tmp_path):
     table.loc[3, "a"] = 1e5
     if blocks:
         table["pair"] = table["group"] + (table.index // 2).astype(str)
-    summary, _ = analyse(tmp_path, table, group="group", discriminant=False, regions=False, pca=False, **blocks)
+    summary, html = analyse(tmp_path, table, group="group", discriminant=False, regions=False, pca=False, **blocks)
+    assert ("the mean of each block's cases" in section(html, "methods")) == bool(blocks)
     assert summary["manova"]["p_value"] > 0.05
     flagged = sum(group["flagged"] for group in summary["robust"]["groups"].values())
     assert f"Without {flagged} outliers, they differ (p < 0.001)" in " ".join(summary["findings"])

@@ -26,7 +26,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         _write(comparison, out)
         _note_missing_tests(comparison, sample, out)
         out.figure("means", means(comparison, shown_names(clean)))
-        out.section = section(comparison, shown_names(clean))
+        out.section = section(comparison, shown_names(clean), sample.blocks is not None)
         check_masking(out.section, comparison, tested)
 
 

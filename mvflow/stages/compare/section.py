@@ -16,7 +16,7 @@ TESTS = {"pillai": "Pillai's trace", "wilks": "Wilks' Λ", "hotelling": "Hotelli
 TERMS = {"MANOVA": "a test of the groups' means in all variables together"}
 
 
-def section(comparison: GroupComparison, shown: Mapping[str, str]) -> Section:
+def section(comparison: GroupComparison, shown: Mapping[str, str], has_blocks: bool) -> Section:
     found = Section(TITLE, terms=dict(TERMS))
     ranked = comparison.by_variable.sort_values("f", ascending=False, kind="stable").rename(index=shown)
     found.findings = [_finding(comparison, ranked)]
@@ -28,6 +28,8 @@ def section(comparison: GroupComparison, shown: Mapping[str, str]) -> Section:
     )
     if comparison.box_m is not None:
         found.methods.append("Equality of the covariance matrices was tested by Box's M.")
+    if has_blocks:
+        found.methods.append("These tests took the mean of each block's cases in a group, and not the single cases.")
     return found
 
 

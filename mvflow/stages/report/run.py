@@ -56,7 +56,7 @@ def _next_step(sections: Sequence[Section], config: Mapping[str, Any]) -> NextSt
 
 def _clashes(step: NextStep, config: Mapping[str, Any]) -> bool:
     """Whether it takes away a column that another setting names. A stage sees only its own settings."""
-    named = []
+    named: list[str] = []
     for setting in OF_THE_RULES + OF_THE_TABLE if step.helps_all else OF_THE_RULES:
         stage, key = setting.split(".")
         columns = config[stage][key] or []
