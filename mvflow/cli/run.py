@@ -25,6 +25,7 @@ from mvflow.tables.spelling import inert
 from mvflow.terminal import tell
 from mvflow.terminal.outcome import outcome, shown
 
+RESULTS = Path("results")
 TARGETS = ("all", *STAGES, "report", "index")
 # The same as the default profile, which would make Snakemake parse its options twice.
 PROFILE = ("--workflow-profile=none", "--scheduler=greedy", "--keep-going", "--rerun-incomplete", "--nolock")
@@ -36,8 +37,9 @@ def main(args: Namespace) -> int:
     if args.cores is not None and args.cores < 1:
         raise InputError("--cores must be at least 1.")
     config = given_config(args)
-    if not args.dry_run and not args.snakemake:
-        server.start()  # it imports the stages while this process imports Snakemake
+    is_first_run = not ((args.out or RESULTS) / STATE).exists()
+    if is_first_run and not args.dry_run and not args.snakemake:
+        server.start()  # there will be jobs, so it imports the stages while this process imports Snakemake
     analyses = given_analyses(config, args)
     _check_targets(args.targets, analyses)
     results = _results_folder(args, config)
@@ -80,7 +82,7 @@ def _check_targets(targets: list[str], analyses: dict[str, Analysis]) -> None:
 
 def _results_folder(args: Namespace, config: dict[str, Any]) -> Path:
     configured = (config.get("pathvars") or {}).get("results")
-    results = (args.out or (args.source.parent / configured if configured else Path("results"))).resolve()
+    results = (args.out or (args.source.parent / configured if configured else RESULTS)).resolve()
     if results.is_file():
         raise InputError(f"{shown(results)} is a file. --out takes a folder.")
     return results

@@ -97,9 +97,10 @@ class Stored:
         """After a failed job, or in a copy without the receipts, only its content tells our file from the user's."""
         if self.receipt_file.exists():
             return True
-        if not self.main_file.is_file():
+        try:
+            content = self.main_file.read_bytes()
+        except OSError:
             return False
-        content = self.main_file.read_bytes()
         return not content or (b"reports by mvflow" if self.stage == "index" else b'\n "notes": [') in content
 
 
