@@ -26,8 +26,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 import mvflow
 from mvflow.errors import InputError, UnavailableError, unknown
+from mvflow.stats.core.arguments import check_whole
 from mvflow.stats.core.catalog import name_of
-from mvflow.stats.core.data import as_pandas, check_whole
+from mvflow.stats.core.data import as_pandas
 from mvflow.stats.core.priors import Priors
 from mvflow.stats.covariance.base import EstimatorLike
 from mvflow.stats.discriminant.fit import RuleLike, make_rule

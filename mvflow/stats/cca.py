@@ -6,9 +6,10 @@ from mvflow.errors import InputError
 from mvflow.phrases import quoted
 from mvflow.stats.canonical.correlations import orthonormal
 from mvflow.stats.canonical.result import CCA, Side
+from mvflow.stats.core.arguments import check_whole
 from mvflow.stats.core.axes import signs
 from mvflow.stats.core.blocks import take_rows
-from mvflow.stats.core.data import Data, Table, as_table, check_same_rows, check_whole
+from mvflow.stats.core.data import Data, Table, as_table, check_same_rows
 from mvflow.stats.core.diagnosis import check_size, singular_rows
 from mvflow.stats.core.moments import root
 from mvflow.stats.core.sample import Labels, Sample, group_rows

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mvflow.errors import UnavailableError, unknown
 from mvflow.progress import tracked
+from mvflow.stats.core.arguments import check_whole
 from mvflow.stats.core.blocks import take_rows
-from mvflow.stats.core.data import check_whole
 from mvflow.stats.core.diagnosis import within
 from mvflow.stats.core.distributions import wilson_interval
 from mvflow.stats.core.sample import Sample, as_sample

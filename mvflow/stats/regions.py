@@ -9,7 +9,8 @@ import pandas as pd
 
 from mvflow.citations import Citation
 from mvflow.errors import TooFewRowsError, UnavailableError, unknown
-from mvflow.stats.core.data import Data, check_share, new_rows
+from mvflow.stats.core.arguments import check_share
+from mvflow.stats.core.data import Data, new_rows
 from mvflow.stats.core.diagnosis import check_size
 from mvflow.stats.core.distributions import chi2_quantile
 from mvflow.stats.core.result import Result

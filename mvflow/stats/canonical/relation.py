@@ -49,7 +49,7 @@ def relation_test(sample: Sample, kept: Sample, split: int, estimator: Estimator
         return None
     first = float(correlations[0])
     if not estimator.robust:
-        tests = sequential_tests(1 - correlations**2, split, len(sample.table.names) - split, _df(sample))
+        tests = sequential_tests(1 - correlations**2, split, len(sample.table.names) - split, sample.df)
         return RelationTest(float(tests["p_value"].iloc[0]), first, 0, f"Wilks' test{scope}")
     p_value, permutations = _permute(sample, split, estimator, _evidence(first, kept), np.random.default_rng(seed))
     description = f"a sequential permutation test that refits the estimator{scope}"
@@ -64,13 +64,9 @@ def _one_row_per_block(sample: Sample) -> Sample:
     return group_rows(cells.table.rows(chosen), cells.codes[chosen])
 
 
-def _df(sample: Sample) -> int:
-    return int(sample.counts.sum()) - len(sample.groups)
-
-
 def _evidence(correlation: float, kept: Sample) -> float:
     """Bartlett's statistic for one correlation. The same correlation means less on a smaller support."""
-    rows = _df(kept) - (len(kept.table.names) + 1) / 2
+    rows = kept.df - (len(kept.table.names) + 1) / 2
     return -rows * math.log(max(1 - correlation**2, 1e-300))
 
 
@@ -111,8 +107,7 @@ def _thinned(sample: Sample, random: np.random.Generator) -> Sample:
     share, least = PERMUTED_ROWS / len(sample.rows), PERMUTED_ROWS_PER_VARIABLE * len(sample.table.names)
     groups = sorted(sample.members, key=lambda rows: rows[0])  # so that the groups' names do not matter
     kept = [np.sort(random.permutation(rows)[: max(math.ceil(share * len(rows)), least)]) for rows in groups]
-    members = np.split(np.arange(sum(map(len, kept))), np.cumsum([len(rows) for rows in kept])[:-1])
-    return replace(sample, table=sample.table.rows(np.concatenate(kept)), members=members)
+    return sample.copy_of(kept)
 
 
 def _shuffled(sample: Sample, split: int, random: np.random.Generator) -> Sample:

@@ -1,6 +1,5 @@
 """The result of a canonical correlation analysis."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from mvflow.stats.core.blocks import column_squares, project
 from mvflow.stats.core.data import Data, Table, new_rows
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.row_labels import row_labels
-from mvflow.stats.core.sample import EXCERPT_ROWS, Sample
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator
 
 
@@ -153,8 +152,7 @@ class CCA(Result):
     @cached_property
     def _drawn(self) -> np.ndarray:
         """The numbers of enough rows to draw."""
-        most = max(EXCERPT_ROWS // len(self._sample.groups), 1)
-        return np.sort(np.concatenate([rows[:: math.ceil(len(rows) / most)] for rows in self._sample.members]))
+        return np.sort(np.concatenate(self._sample.rows_to_draw()))
 
     @cached_property
     def variates(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -183,6 +181,15 @@ class CCA(Result):
         -------
         tuple of pandas.DataFrame
             Each block's variates.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> bill, body = x[["bill_len", "bill_dep"]], x[["flipper_len", "body_mass"]]
+        >>> of_bill, of_body = mvflow.cca(bill, body).transform(bill, body)
+        >>> round(float(of_bill["CV1"].corr(of_body["CV1"])), 2)
+        0.79
         """
         pairs = len(self._correlations)
         return self._x.variates(new_rows(x, self._x.names), pairs), self._y.variates(new_rows(y, self._y.names), pairs)

@@ -25,7 +25,8 @@ def outlier_map(scores: pd.DataFrame, sdev: np.ndarray, beyond: np.ndarray | flo
     away = np.sqrt(column_squares(values[k:]) + beyond)
     away[away < NO_VARIANCE * sdev[0] * np.maximum(along, 1)] = 0
     score_cutoff, orthogonal_cutoff = np.sqrt(chi2_quantile(0.975, k)), _orthogonal_cutoff(away)
-    kinds = (along > score_cutoff) + 2 * (away > orthogonal_cutoff)
+    is_along, is_away = along > score_cutoff, away > orthogonal_cutoff
+    kinds = np.select([is_along & is_away, is_away, is_along], [3, 2, 1], 0)  # places in KINDS
     table = {
         "score_distance": along,
         "orthogonal_distance": away,

@@ -12,9 +12,10 @@ from mvflow.stats.components.outlier_map import NO_VARIANCE, outlier_map
 from mvflow.stats.components.parallel import parallel_analysis
 from mvflow.stats.components.readings import read
 from mvflow.stats.components.varimax import varimax
+from mvflow.stats.core.arguments import check_share, check_whole
 from mvflow.stats.core.axes import axis_names, signs
 from mvflow.stats.core.blocks import project
-from mvflow.stats.core.data import Data, Table, check_share, check_whole, new_rows
+from mvflow.stats.core.data import Data, Table, new_rows
 from mvflow.stats.core.result import Result
 from mvflow.stats.core.scatter import is_noise
 
@@ -188,6 +189,13 @@ class PCA(Result):
         -------
         int
             The fewest that explain more than this share; for 1, all of it.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.pca(x).components_for(0.8)
+        2
         """
         if threshold != 1:
             check_share(threshold=threshold)
@@ -205,6 +213,13 @@ class PCA(Result):
         -------
         pandas.DataFrame
             Both eigenvalues, and the absolute cosine between the two loadings.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> bool(mvflow.pca(x).agreement(mvflow.pca(x, "rmvn", groups=species)).loc["PC1", "cosine"] > 0.99)
+        True
         """
         shared = self.sdev.index[: len(other.sdev)]
         cosine = (self.rotation[shared] * other.rotation[shared]).sum().abs().clip(upper=1)
@@ -225,6 +240,14 @@ class PCA(Result):
         Returns
         -------
         pandas.DataFrame
+            A column for each component.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.pca(x).transform(x.head(2)).columns.tolist()
+        ['PC1', 'PC2', 'PC3', 'PC4']
         """
         axes = self._rotation / self._divisor[:, None]
         return scores_of(new_rows(new, self.variables), self._mean, axes)

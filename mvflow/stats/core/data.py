@@ -3,7 +3,6 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -229,15 +228,3 @@ def _check_values(table: Table, gaps: bool) -> None:
         if np.isnan(x[row, column]):
             message += ' A rule that is fitted with `gaps="impute"` fills gaps.'
         raise InputError(message)
-
-
-def check_whole(least: int, **numbers: Any) -> None:
-    for name, number in numbers.items():
-        if not isinstance(number, int | np.integer) or number < least:
-            raise InputError(f"`{name}` is {number!r}. It must be a whole number, at least {least}.")
-
-
-def check_share(**shares: Any) -> None:
-    for name, share in shares.items():
-        if not isinstance(share, Real) or not 0 < float(share) < 1:
-            raise InputError(f"`{name}` is {share!r}. It must be a number between 0 and 1, such as 0.1.")

@@ -27,7 +27,7 @@ def _of_rows(sample: Sample) -> tuple[np.ndarray, Scatter]:
     """This needs no group to have a covariance matrix of its own."""
     centers = np.array([group.mean for group in sample.moments])
     scatter = _factor(sample, centers, np.sum([group.products for group in sample.moments], axis=0))
-    return centers, scatter.refined(sample.table.x, zip(sample.members, centers, strict=True), _df(sample))
+    return centers, scatter.refined(sample.table.x, zip(sample.members, centers, strict=True), sample.df)
 
 
 def _of_fits(sample: Sample, estimator: Estimator) -> tuple[np.ndarray, Scatter]:
@@ -39,16 +39,12 @@ def _of_fits(sample: Sample, estimator: Estimator) -> tuple[np.ndarray, Scatter]
         return centers, scatter
     # Rows whose cross-products are the pooled ones.
     roots = np.vstack([np.linalg.inv(own.whitener).T * np.sqrt(df) for df, own in weighted])
-    return centers, scatter.refined(roots, [(None, np.zeros(roots.shape[1]))], _df(sample))
-
-
-def _df(sample: Sample) -> int:
-    return int(sample.counts.sum()) - len(sample.groups)
+    return centers, scatter.refined(roots, [(None, np.zeros(roots.shape[1]))], sample.df)
 
 
 def _factor(sample: Sample, centers: np.ndarray, products: np.ndarray) -> Scatter:
     try:
-        return Scatter.factor(np.abs(centers).max(axis=0), products / _df(sample))  # noise is relative to the centres
+        return Scatter.factor(np.abs(centers).max(axis=0), products / sample.df)  # noise is relative to the centres
     except Singular:
         raise _why_singular(sample) from None
 

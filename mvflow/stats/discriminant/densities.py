@@ -5,19 +5,17 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from mvflow.stats.core.blocks import take_rows
+from mvflow.stats.core.group_squares import group_squares
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.core.scatter import is_noise
 from mvflow.stats.discriminant.rules.density import Density, DensityFit
 
 
 def most_separating(sample: Sample) -> int:
     """The position of the variable with the largest one-way F, among those that vary in every group."""
-    parts = (take_rows(sample.table.x, rows) for rows in sample.members)
-    means, variances = np.array([(part.mean(axis=0), part.var(axis=0)) for part in parts]).transpose(1, 0, 2)
+    means, squares = group_squares(sample)
     between = sample.counts @ (means - np.average(means, axis=0, weights=sample.counts)) ** 2
-    varies = ~is_noise(np.sqrt(variances), means).any(axis=0)
-    ratios = np.divide(between, sample.counts @ variances, out=np.full(len(between), -1.0), where=varies)
+    varies = squares.all(axis=0)
+    ratios = np.divide(between, squares.sum(axis=0), out=np.full(len(between), -1.0), where=varies)
     return int(ratios.argmax())
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mvflow.phrases import counted, quoted
+from mvflow.stats.core.arguments import check_share
 from mvflow.stats.core.blocks import one_blas_thread, per_row
-from mvflow.stats.core.data import Table, check_share
+from mvflow.stats.core.data import Table
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.monitoring.region import OrdinaryRegion, ordinary_regions
 

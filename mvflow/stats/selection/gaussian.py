@@ -1,6 +1,5 @@
 """Count each candidate's errors for a classical Gaussian rule, without refitting."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -101,5 +100,4 @@ def _gathered(sample: Sample) -> Sample:
     """A copy with each group's rows side by side, since every step reads them group by group."""
     if sample.table.x.size > MOST_GATHERED_CELLS:
         return sample
-    members = np.split(np.arange(len(sample.rows)), np.cumsum(sample.counts)[:-1])
-    return replace(sample, table=sample.table.rows(sample.rows), members=members, blocks=None)
+    return sample.copy_of(sample.members)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from mvflow.errors import InputError, unknown
-from mvflow.stats.core.data import check_whole
+from mvflow.stats.core.arguments import check_whole
 from mvflow.stats.core.limits import check_refits
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Rule, check_groups

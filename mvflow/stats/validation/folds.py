@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.errors import InputError, UnavailableError, unknown
-from mvflow.stats.core.data import check_share, check_whole
+from mvflow.stats.core.arguments import check_share, check_whole
 from mvflow.stats.core.sample import Sample
 
 SCHEMES = ("apparent", "loo", "kfold", "holdout")

@@ -82,10 +82,6 @@ class ErrorRate(Result):
         return len(self._allocation.codes)
 
     @property
-    def blocked(self) -> bool:
-        return self._sample.blocks is not None
-
-    @property
     def weights(self) -> pd.Series:
         """What each group counts for in `weighted_rate`: the priors, also for a rule that does not use them."""
         return pd.Series(self._weights, self.groups, name="weight")

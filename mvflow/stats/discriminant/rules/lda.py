@@ -94,7 +94,24 @@ class LinearFit(GaussianFit):
         return pd.Series(self._axes[1], self.scaling.columns, name="singular_value")
 
     def transform(self, new: Data) -> pd.DataFrame:
-        """The rows' scores on the discriminant axes."""
+        """Find the rows' scores on the discriminant axes.
+
+        Parameters
+        ----------
+        new : data frame or 2-D array
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for each axis.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> mvflow.discriminant(x, species).transform(x.head(5)).shape
+        (5, 2)
+        """
         table = self.prepare(new)
         scores = project(table.x, self.setup.priors @ self.centers, self._axes[0])
         return pd.DataFrame(scores, table.index, self.scaling.columns, copy=False)

@@ -7,8 +7,9 @@ import pandas as pd
 
 from mvflow.citations import Citation, cite
 from mvflow.errors import UnavailableError, unknown
+from mvflow.stats.core.arguments import check_whole
 from mvflow.stats.core.blocks import in_threads, per_row, spans, take_rows
-from mvflow.stats.core.data import Data, check_same_rows, check_whole
+from mvflow.stats.core.data import Data, check_same_rows
 from mvflow.stats.core.diagnosis import robust_scale
 from mvflow.stats.core.distributions import Z_95, two_sided_normal_tail
 from mvflow.stats.core.sample import Labels, Sample
@@ -114,6 +115,14 @@ class LogisticFit(FittedRule):
         -------
         pandas.Series
             Each row's log odds of the positive group.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> rule = mvflow.discriminant(x[["bill_dep"]], species == "Gentoo", "logistic")
+        >>> bool(rule.esp(x[species == "Gentoo"]).median() > 0)
+        True
         """
         table = self.prepare(new)
         return pd.Series(per_row(self._esp, table.x), table.index, name="esp")
@@ -132,6 +141,14 @@ class LogisticFit(FittedRule):
         -------
         pandas.DataFrame
             Each slice's rows, its range of log odds, and its observed and fitted shares of the positive group.
+
+        Examples
+        --------
+        >>> import mvflow
+        >>> x, species = mvflow.example("penguins")
+        >>> rule = mvflow.discriminant(x[["bill_dep"]], species == "Gentoo", "logistic")
+        >>> int(rule.slices(x, species == "Gentoo", count=5)["rows"].sum())
+        342
         """
         esp = self.esp(x).to_numpy()
         check_whole(1, count=count)
@@ -212,7 +229,7 @@ class Logistic(Rule):
     def _fit(self, setup: Setup, sample: Sample) -> LogisticFit:
         x, p = sample.table.x, len(sample.table.names)
         rows = np.sort(sample.rows)
-        scatter = classical_scatter(sample.table, None if len(rows) == len(x) else rows)
+        scatter = classical_scatter(sample.table, sample.unless_all(rows))
         center, scale = robust_scale(take_rows(x, rows[:: len(rows) // 2000 + 1]))
         # Whitening cures near dependence, but would spread one variable's outlier over all of them.
         basis = scatter.whitener if scatter.is_ill_conditioned else np.diag(1 / scale)
