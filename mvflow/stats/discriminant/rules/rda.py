@@ -111,8 +111,7 @@ class Regularised(FittedRule):
         )
         if free := [symbol for name, symbol in [("a", "a"), ("gamma", "γ")] if name not in self.rule.parameters()]:
             sentence += (
-                f"; the choice of {listed(free)} minimised the Brier score plus a smoothed error on left-out rows, "
-                "and was repeated within each fold"
+                f"; the choice of {listed(free)} minimised the Brier score plus a smoothed error on left-out rows"
             )
         return [*super().how_fitted(), (f"{sentence}.", ())]
 
