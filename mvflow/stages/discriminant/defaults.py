@@ -15,6 +15,7 @@ from mvflow.stats.validation.folds import Scheme
 ON_POOLED_ROWS = ("lda", "logistic")
 ON_OWN_ROWS = ("qda", "distance")
 ON_ROBUST_FITS = ("robust_lda", "robust_qda")
+MOST_LOGISTIC_VARIABLES, LOGISTIC_ROWS_PER_VARIABLE = 400, 10
 MOST_REPEATS = 10
 STEADY_TESTS = 20_000  # an error from this many tested rows hardly depends on the folds
 REPEATED_CELLS = 1_200_000  # the rounds of folds together cover about this many cells
@@ -45,6 +46,8 @@ def _useless(sample: Sample) -> Iterator[tuple[tuple[str, ...], str]]:
         yield ON_POOLED_ROWS + ON_OWN_ROWS, f"{shape}, no covariance matrix has an inverse unless it is shrunk."
     elif rows <= p:
         yield ON_OWN_ROWS, f"{shape}, a group's own covariance matrix has no inverse unless it is shrunk."
+    if p > MOST_LOGISTIC_VARIABLES and rows < LOGISTIC_ROWS_PER_VARIABLE * p:
+        yield ("logistic",), f"{shape}, a logistic fit is slow, and its odds ratios would be mostly noise."
     if rows < 2 * (p + 1):
         yield ON_ROBUST_FITS, f"{shape}, the robust fits would be shrunk as robust RDA is, but with no tuning."
 

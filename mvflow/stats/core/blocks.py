@@ -5,6 +5,7 @@ the number of threads, so neither do the results.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,7 +23,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _this_thread = threading.local()
-_blas = cache(ThreadpoolController)
+
+
+@cache
+def _blas(has_scipy: bool) -> ThreadpoolController:
+    """A controller knows only the libraries loaded before it, and SciPy brings a BLAS of its own."""
+    return ThreadpoolController()
 
 
 def thread_count() -> int:
@@ -36,7 +42,7 @@ def thread_count() -> int:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For runs of small products. BLAS's own threads gain nothing on them, and on a busy machine cost tenfold."""
-    with nullcontext() if hasattr(_this_thread, "busy") else _blas().limit(limits=1):
+    with nullcontext() if hasattr(_this_thread, "busy") else _blas("scipy.linalg" in sys.modules).limit(limits=1):
         yield
 
 

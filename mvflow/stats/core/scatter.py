@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mvflow.stats.core.blocks import column_squares, map_blocks, per_row
+from mvflow.stats.core.blocks import column_squares, map_blocks, one_blas_thread, per_row
 
 ROUNDING = 16 * np.finfo(float).eps  # a spread below this share of the values' size is noise
 MAX_INFLATION = 1e10  # a variable is dependent when the others leave less than 1 / this of its variance
 REFINE_INFLATION = 1e4  # beyond this, a factor of the covariance matrix has lost digits that the rows still hold
+LARGE_MATRIX = 100  # variables; past this, a quicker inverse is worth importing SciPy for
 TIE = 1 + 1e-9  # distances within this ratio are equal, so that rounding never splits them
 
 
@@ -35,6 +36,16 @@ def is_dependent(inflation: np.ndarray) -> np.ndarray:
     return ~(inflation < MAX_INFLATION)  # so that NaN counts too
 
 
+def _inverse(lower: np.ndarray) -> np.ndarray:
+    """NumPy has no inverse for triangular matrices, and its general one takes several times as long."""
+    if len(lower) <= LARGE_MATRIX:
+        return np.linalg.inv(lower)
+    from scipy.linalg.lapack import dtrtri
+
+    with one_blas_thread():
+        return dtrtri(lower.T)[0].T
+
+
 @dataclass(frozen=True, eq=False)
 class Scatter:
     center: np.ndarray
@@ -52,7 +63,7 @@ class Scatter:
             lower = np.linalg.cholesky(covariance / sd / sd[:, None])
         except np.linalg.LinAlgError:
             raise Singular from None
-        inverse = np.linalg.inv(lower)
+        inverse = _inverse(lower)
         if is_dependent(column_squares(inverse)).any():
             raise Singular
         return cls(center, covariance, inverse / sd, 2 * float(np.log(lower.diagonal() * sd).sum()))
