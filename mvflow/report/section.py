@@ -37,7 +37,7 @@ class Section:
     terms : dict
         What each technical term means. The page gives it where the term first appears.
     next_step : NextStep or None
-        The page offers that of the first section that has one.
+        The page offers one step: the first that helps every stage, or else the first.
     references : dict
         Filled by `cite` and `describe`.
     short_forms : dict

@@ -47,9 +47,9 @@ def against_chance(error: ErrorRate) -> list[str]:
     rows = error.by_group["rows"]
     largest = 1 - rows.max() / rows.sum()
     sentences = []
-    if abs(error.weighted_rate - error.rate) > CLOSE or (
-        error.rate >= largest and abs(error.baseline - largest) > CLOSE
-    ):
+    is_weighted_apart = abs(error.weighted_rate - error.rate) > CLOSE
+    is_baseline_apart = error.rate >= largest and abs(error.baseline - largest) > CLOSE
+    if is_weighted_apart or is_baseline_apart:
         how = capital(weighting(error))
         weighted = f"{percent(error.weighted_rate)} ({interval(*error.weighted_interval)})"
         sentences.append(f"{how}, the error is {weighted}, against {percent(error.baseline)} for guessing.")

@@ -44,7 +44,8 @@ def read_new_data(
     if "new_data" not in inputs:
         return None
     options = settings["new_reading"] | {"encoding": settings["new_reading"]["encoding"] or settings["encoding"]}
-    group, source, notes = clean.source.group, clean.source, list[str]()
+    group, source = clean.source.group, clean.source
+    notes: list[str] = []
     known = [] if clean.all_groups is None else clean.all_groups.cat.categories.tolist()
     try:
         frame = read_new_rows(

@@ -77,7 +77,7 @@ def classified_rows(published: Mapping[str, Published], identifier: str | None) 
         heads = {title: table.head(SHOWN_PREDICTIONS) for title, table in tables.items()}
         first = next(iter(heads.values()))
         classes = [text(title, head["predicted"].fillna(ABSENT), "Predicted by") for title, head in heads.items()]
-        unusual = [ABSENT if pd.isna(flag) else "yes" if flag else "no" for flag in first["outside_all_regions"]]
+        unusual = first["outside_all_regions"].map({True: "yes", False: "no"}).fillna(ABSENT)
         yield Table(
             f"Predicted groups of the {what}",
             "An unusual row lies outside the region of every group, and may belong to none. A dash marks a row with a "

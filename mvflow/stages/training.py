@@ -32,9 +32,8 @@ class Training:
 
     @classmethod
     def of(cls, clean: CleanTable, settings: Mapping[str, Any]) -> "Training":
-        rows = clean.for_rules(
-            settings["variables"] and columns_named(settings["variables"], clean.values.columns.tolist())
-        )
+        chosen = settings["variables"]
+        rows = clean.for_rules(None if chosen is None else columns_named(chosen, clean.values.columns.tolist()))
         sample = training_sample(rows.x, rows.groups, rows.blocks, "impute" if clean.impute else "refuse")
         return cls(clean, settings, rows, sample.weighted(settings["priors"], settings["positive"]))
 

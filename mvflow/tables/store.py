@@ -63,28 +63,9 @@ class CleanTable:
         """The rows that all rules share, for these variables and categories or for all. To impute, gaps stay."""
         return self._rows(list(self.values.columns if columns is None else columns), keep_gaps=self.impute)
 
-    @property
-    def x(self) -> pd.DataFrame:
-        """Every numeric variable, on the rows that are complete in them."""
-        return self._numeric.x
-
-    @property
-    def groups(self) -> pd.Series | None:
-        """The groups of the rows of `x`."""
-        return self._numeric.groups
-
-    @property
-    def blocks(self) -> pd.Series | None:
-        """The blocks of the rows of `x`."""
-        return self._numeric.blocks
-
-    @property
-    def unlabelled(self) -> pd.DataFrame:
-        """As `x`, for the rows with no group."""
-        return self._numeric.unlabelled
-
     @cached_property
-    def _numeric(self) -> Rows:
+    def numeric(self) -> Rows:
+        """Every numeric variable, on the rows that are complete in them. Unlike `complete`, it refuses nothing."""
         return self._rows(self.variables, keep_gaps=False)
 
     def _rows(self, columns: list[str], keep_gaps: bool) -> Rows:

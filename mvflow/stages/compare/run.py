@@ -7,10 +7,10 @@ from typing import Any
 from mvflow.plots.compare_groups import means
 from mvflow.stages.compare.masking import check_masking
 from mvflow.stages.compare.section import TITLE, section
-from mvflow.stages.inputs import shown_names, without_redundant
+from mvflow.stages.inputs import Inputs, shown_names, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.compare_groups import GroupComparison, compare
-from mvflow.stats.core.sample import Sample, as_sample
+from mvflow.stats.core.sample import Sample
 from mvflow.stats.selection.defaults import is_wide
 from mvflow.tables.store import load_clean
 
@@ -19,8 +19,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     clean = load_clean(inputs["clean"])
     out.section.title = TITLE
     with out.attempt("the comparison of the groups"):
-        rows = clean.complete()
-        sample = as_sample(rows.x, rows.groups, rows.blocks)
+        sample = Inputs.of(clean).sample
         tested = without_redundant(sample, out, "The comparison of the groups")
         comparison = compare(tested)
         _write(comparison, out)

@@ -45,7 +45,8 @@ def _finding(comparison: GroupComparison, ranked: pd.DataFrame) -> str:
     if joint >= LEVEL:
         alone = f", though taken singly they differ {most} (Holm's correction)" if len(differing) else ""
         return f"No difference is found between the groups' means (MANOVA, {p_phrase(joint)}){alone}."
-    return f"The groups' means differ (MANOVA, {p_phrase(joint)}){f', {most}' if len(differing) else ''}."
+    where = f", {most}" if len(differing) else ""
+    return f"The groups' means differ (MANOVA, {p_phrase(joint)}){where}."
 
 
 def _parts(comparison: GroupComparison, ranked: pd.DataFrame) -> Iterator[Part]:

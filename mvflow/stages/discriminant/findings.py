@@ -58,17 +58,20 @@ def new_rows(rule: Published, new: NewData, training: Training) -> Iterator[str]
     classified = int((~found["incomplete"]).sum())
     sentence = f"{capital(title)} classified {classified:,} of {counted(len(found), 'new row')}"
     if classified < len(found):
-        others = "the rest have" if classified else "they all have"
-        others = "one has" if classified == len(found) - 1 else others
+        if classified == len(found) - 1:
+            others = "one has"
+        elif classified:
+            others = "the rest have"
+        else:
+            others = "they all have"
         sentence += f": {others} {new.why_unclassified(training.variables)}"
     yield f"{sentence}."
     if test := rule.test:
         area = "" if test.auc is None else f", with an AUC of {fixed(test.auc)}"
         error = with_interval(test.rate, test.interval)
         yield f"On the {test.rows:,} with a known group, it misclassifies {error}{area}."
-        if (repeated := _count_repeated(new.x, training.rows.x)) > max(
-            len(found) / 2, _expected_repeats(training, new)
-        ):
+        repeated = _count_repeated(new.x, training.rows.x)
+        if repeated > max(len(found) / 2, _expected_repeats(training, new)):
             yield f"But {repeated:,} of the new rows repeat training rows, so that is no independent test."
     unusual, alpha = int(found["outside_all_regions"].sum()), rule.model.chance_outside
     if alpha and unusual > 2 * alpha * classified:

@@ -61,9 +61,7 @@ def _fit(specs: Sequence[Spec], training: Training, out: Results) -> dict[str, F
             said = [remark for step in fit.setup.steps for remark in step.remarks()]  # the same for every rule
             for remark in fit.remarks():
                 out.note("info", rule.name, remark if remark in said else f"{capital(rule.title)}: {remark}")
-            if rule.advised_rows and (
-                advice := too_few_in_groups(training.sample, rule.advised_rows, capital(subject))
-            ):
+            if advice := too_few_in_groups(training.sample, rule.advised_rows, capital(subject)):
                 out.note("info", rule.name, advice)
     return fits
 

@@ -37,8 +37,9 @@ class Fits:
     def __init__(self, clean: CleanTable, settings: Mapping[str, Any]) -> None:
         self.settings = settings
         self.categories = clean.categories
-        self.x = clean.x.reset_index(drop=True)  # IDs may repeat
-        self.groups = None if clean.groups is None else clean.groups.reset_index(drop=True)
+        rows = clean.numeric
+        self.x = rows.x.reset_index(drop=True)  # IDs may repeat
+        self.groups = None if rows.groups is None else rows.groups.reset_index(drop=True)
         self.invertible = _invertible(self.x)
         self.robust = as_estimator(settings["estimator"], as_sample(self.invertible, self.groups))
 

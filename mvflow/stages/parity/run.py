@@ -50,7 +50,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
 def _note_what_is_left_out(clean: CleanTable, out: Results) -> None:
     if clean.categories:
         out.note("info", "parity", f"The comparison with R leaves out the categories: {quoted(clean.categories)}.")
-    if with_gaps := len(clean.values) - len(clean.x):
+    if with_gaps := len(clean.values) - len(clean.numeric.x):
         out.note("info", "parity", f"The comparison with R leaves out {counted(with_gaps, 'row')} with gaps.")
 
 

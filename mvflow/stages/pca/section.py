@@ -141,7 +141,7 @@ def _importance(found: Components) -> Table:
         reading += " The cosine is 1 where the classical and robust components point the same way."
     files = [f"{fit}_{name}.csv" for name in ("importance", "parallel") for fit in fits]
     return Table(
-        "Importance of the components", reading, columns, [*files, "agreement.csv"], True, partial=shown < total
+        "Importance of the components", reading, columns, [*files, "agreement.csv"], folded=True, partial=shown < total
     )
 
 

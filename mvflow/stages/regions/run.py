@@ -52,9 +52,8 @@ def _regions(data: Inputs, robust_folder: Path, settings: Mapping[str, Any], out
     sizes = _write_regions(data, sample, estimator, regions, out)
     coverage = _write_coverage(sample, estimator, regions, settings, out)
     for kind, factor in ADVISED_ROWS.items():
-        if kind in sizes.index.unique("kind") and (
-            guideline := too_few_in_groups(sample, factor, f"The {kind} region")
-        ):
+        guideline = too_few_in_groups(sample, factor, f"The {kind} region")
+        if guideline and kind in sizes.index.unique("kind"):
             out.note("info", kind, guideline)
     if any("classical" in kinds and "parametric" in kinds for kinds in regions.values()):
         out.figure("dd", dd(sample, estimator, robust_outliers(data, robust_folder), regions))

@@ -61,7 +61,8 @@ def _finding(data: Inputs, found: Outliers) -> str:
     variables = names((data.names.get(name, name) for name in worst["reasons"][:3]), 3)
     which = "It" if flagged == 1 else "The most extreme"
     row = clip(str(worst.name))
-    return f"{sentence} {which} is {f'row {row}' if row.isdigit() else quoted([row])}, in {variables}."
+    called = f"row {row}" if row.isdigit() else quoted([row])
+    return f"{sentence} {which} is {called}, in {variables}."
 
 
 def _parts(data: Inputs, found: Outliers, estimates: Estimates) -> Iterator[Part]:

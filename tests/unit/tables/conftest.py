@@ -27,6 +27,10 @@ class Run:
     def roles(self):
         return self.csv("columns").set_index("column")["role"].to_dict()
 
+    @property
+    def numeric(self):
+        return self.table.numeric
+
 
 @pytest.fixture
 def saved(tmp_path):
@@ -78,9 +82,9 @@ def assert_reads_as(run):
 
     def check(content, expected, **settings):
         result = run(content, group=expected.columns[-1], **settings)
-        assert result.table.x.columns.tolist() == expected.columns[:-1].tolist()
-        assert result.table.x.to_numpy().tolist() == expected.iloc[:, :-1].to_numpy().tolist()
-        assert result.table.groups.tolist() == expected.iloc[:, -1].tolist()
+        assert result.numeric.x.columns.tolist() == expected.columns[:-1].tolist()
+        assert result.numeric.x.to_numpy().tolist() == expected.iloc[:, :-1].to_numpy().tolist()
+        assert result.numeric.groups.tolist() == expected.iloc[:, -1].tolist()
         assert result.summary["rows"]["read"] == len(expected)
         return result
 

@@ -26,10 +26,10 @@ def measured(name, ids):
 def test_the_rows_of_one_case_are_a_block_unless_that_is_turned_off(run, name, pattern):
     ids = [pattern.format(case=case, copy=row % 3 + 1, letter="abc"[row % 3]) for row, case in enumerate(CASES)]
     result = run(measured(name, ids), group="g")
-    assert pd.factorize(result.table.blocks)[0].tolist() == (CASES - 1).tolist()
+    assert pd.factorize(result.numeric.blocks)[0].tolist() == (CASES - 1).tolist()
     assert "12 cases are left out together" in result.notes and "`infer_block: false`" in result.notes
     assert "`infer_block: false`" in result.section.findings[0]
-    assert run(measured(name, ids), group="g", infer_block=False).table.blocks is None
+    assert run(measured(name, ids), group="g", infer_block=False).numeric.blocks is None
 
 
 @pytest.mark.parametrize(
@@ -44,10 +44,10 @@ def test_the_rows_of_one_case_are_a_block_unless_that_is_turned_off(run, name, p
     ],
 )
 def test_ids_that_show_no_cases(run, name, ids):
-    assert run(measured(name, ids), group="g").table.blocks is None
+    assert run(measured(name, ids), group="g").numeric.blocks is None
 
 
 def test_the_subject_is_the_block_rather_than_the_visit_and_a_blank_id_costs_no_row(run):
     frame = measured("visit_id", np.arange(36) % 4).assign(subject=[None, None, *CASES[2:]])
-    blocks = run(frame, group="g").table.blocks
+    blocks = run(frame, group="g").numeric.blocks
     assert (blocks.name, len(blocks), blocks.nunique()) == ("subject", 36, 14)

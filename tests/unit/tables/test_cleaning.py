@@ -19,7 +19,7 @@ def test_only_a_gap_in_a_used_column_drops_a_row(run, table):
         "reason": ["no value for 'mass' and 'ratio'", "no value for 'site'"],
     }
     assert result.csv("groups").to_numpy().tolist() == [["b c", "4", "0", "4"], ["café", "4", "2", "2"]]
-    assert result.table.blocks.to_dict() == dict(zip("acdefh", "xyyzzz", strict=True))
+    assert result.numeric.blocks.to_dict() == dict(zip("acdefh", "xyyzzz", strict=True))
 
 
 def test_a_large_loss_names_the_columns_that_cause_it(run):
@@ -40,13 +40,13 @@ def test_a_column_is_constant_once_incomplete_rows_are_gone(run, table):
     table.loc[0, "mass"] = None
     result = run(table.assign(flag=[9, 1, 1, 1, None, 1, 1, 1]))
     assert result.roles["flag"] == "constant"
-    assert result.table.x.index.tolist() == [2, 3, 4, 5, 6, 7, 8]  # its own gap costs no row
+    assert result.numeric.x.index.tolist() == [2, 3, 4, 5, 6, 7, 8]  # its own gap costs no row
 
 
 def test_a_group_with_no_complete_row_is_named(run, table):
     table.loc[0, ["mass", "kind"]] = [None, "lost"]
     result = run(table, group="kind")
-    assert result.table.groups.cat.categories.tolist() == ["b c", "café"]
+    assert result.numeric.groups.cat.categories.tolist() == ["b c", "café"]
     assert "Group 'lost' has no complete row" in result.notes
 
 
@@ -67,8 +67,8 @@ def test_the_input_is_fingerprinted(run):
 def test_transforms(run, table):
     result = run(table, transforms={"MASS": "log10", "ratio": "sqrt"})
     assert result.table.transforms == {"mass": "log10", "ratio": "sqrt"}
-    assert result.table.x["mass"].tolist() == np.log10(table["mass"]).tolist()
-    assert result.table.x["ratio"].tolist() == np.sqrt(table["ratio"]).tolist()
+    assert result.numeric.x["mass"].tolist() == np.log10(table["mass"]).tolist()
+    assert result.numeric.x["ratio"].tolist() == np.sqrt(table["ratio"]).tolist()
     with pytest.raises(InputError, match=r"log of column 'Größe' .* -4\.7 in row 3"):
         run(table, transforms={"Größe": "log"})
 
@@ -83,8 +83,8 @@ def test_users_text_is_stored_as_typed(run, table):
     names = ["<script>", "=1+1", "a/b", "../x", "$x$", "{x}", "温度", "row", "(group)"]
     frame = pd.DataFrame(np.random.default_rng(1).normal(size=(18, 9)), columns=names).assign(g=names * 2)
     result = run(frame, group="g")
-    assert result.summary["variables"] == result.table.x.columns.tolist() == names
-    assert result.table.groups.tolist() == names * 2
+    assert result.summary["variables"] == result.numeric.x.columns.tolist() == names
+    assert result.numeric.groups.tolist() == names * 2
     assert "'=1+1" in result.csv("groups")["group"].tolist()
     assert sorted(path.stem for path in result.folder.iterdir()) == [
         "columns",

@@ -35,7 +35,7 @@ def spss(tmp_path):
 @pytest.mark.parametrize("labels", [{0: "None"}, {0: "never", 7: "7 or more"}, {0: "Left", 7: "Right"}])
 def test_a_labelled_amount_is_a_value(run, spss, labels):
     visits = [0, 2, 0, 1, 7, 3, 0, 4, 1, 2]
-    assert run(spss({"visits": visits}, {"visits": labels})).table.x["visits"].tolist() == visits
+    assert run(spss({"visits": visits}, {"visits": labels})).numeric.x["visits"].tolist() == visits
 
 
 def test_a_label_that_spells_a_gap_is_a_group(run, spss):
@@ -84,12 +84,12 @@ def test_a_refusal_is_no_step_of_the_scale(run, spss):
     path = spss({"q1": [*FIVE[:9], 6], "q2": FIVE}, {"q1": labels, "q2": labels})
     with pytest.raises(InputError, match="'Don't know' in row 10"):
         run(path)
-    assert run(path, missing=["Don't know"]).table.x["q1"].tolist() == FIVE[:9]
+    assert run(path, missing=["Don't know"]).numeric.x["q1"].tolist() == FIVE[:9]
 
 
 def test_labels_that_are_numbers_are_the_values(run, spss):
     path = spss({"dose": [1, 2] * 5}, {"dose": {1: "5", 2: "20"}})
-    assert run(path, variables=["dose"]).table.x["dose"].tolist() == [5, 20] * 5
+    assert run(path, variables=["dose"]).numeric.x["dose"].tolist() == [5, 20] * 5
 
 
 def test_havens_labels_read_as_the_stata_file_does(run, tmp_path):
@@ -147,9 +147,9 @@ def test_parquets_types_decide_and_an_unused_column_stops_nothing(run, tmp_path)
     result = run(tmp_path / "t.parquet")
     assert result.summary["variables"] == ["x"]
     assert [result.roles[name] for name in ("site", "month", "wait")] == ["text", "date", "date"]
-    assert result.table.x.index.tolist() == list(map(str, ids))
+    assert result.numeric.x.index.tolist() == list(map(str, ids))
     assert "'postcode' is not used: the file stores it as text" in result.notes
-    assert run(tmp_path / "t.parquet", variables=["postcode"]).table.x["postcode"].iloc[0] == 4001
+    assert run(tmp_path / "t.parquet", variables=["postcode"]).numeric.x["postcode"].iloc[0] == 4001
 
 
 def test_rs_other_classes_stop_nothing(run, tmp_path):
@@ -167,7 +167,7 @@ def test_rs_other_classes_stop_nothing(run, tmp_path):
     })""")
     r["saveRDS"](frame, str(tmp_path / "t.rds"))
     result = run(tmp_path / "t.rds")
-    assert result.table.x.to_dict("list") == {"x": [1.5, 4], "inner.y": [3, 7], "named": [5, 6]}
+    assert result.numeric.x.to_dict("list") == {"x": [1.5, 4], "inner.y": [3, 7], "named": [5, 6]}
     assert [result.roles[name] for name in ("visit", "at", "rank")] == ["date", "date", "text"]
 
 
@@ -188,8 +188,8 @@ def test_an_r_workspace(run, tmp_path):
 def test_arff(run, saved):
     head = "% a remark\n@relation r\n@attribute len numeric\n@attribute site {1,2}\n@attribute class {a,b}\n@data\n"
     result = run(saved(head + "1.5,1,a\n?,2,a\n4,2,b\n3,1,?\n7,1,a\n", "t.arff"), group="class")
-    assert result.table.x.to_dict("list") == {"len": [1.5, 4, 7]}
-    assert (result.table.groups.tolist(), len(result.table.unlabelled)) == (["a", "b", "a"], 1)
+    assert result.numeric.x.to_dict("list") == {"len": [1.5, 4, 7]}
+    assert (result.numeric.groups.tolist(), len(result.numeric.unlabelled)) == (["a", "b", "a"], 1)
 
 
 @pytest.fixture
@@ -248,7 +248,7 @@ def test_ordered_factors_that_share_their_levels_are_the_items_of_a_scale(run, t
             saveRDS(data.frame(q1 = item(v), q2 = item(rev(v)), alone = ordered(letters[v])), path)
         }}""")
         save(str(path))
-    assert run(path).table.x.to_dict("list") == {"q1": FIVE, "q2": FIVE[::-1]}
+    assert run(path).numeric.x.to_dict("list") == {"q1": FIVE, "q2": FIVE[::-1]}
     as_category = run(path, categories=["q1"]).table.values["q1"]
     assert as_category.tolist() == [GERMAN[code] for code in FIVE]
 

@@ -23,7 +23,7 @@ def test_each_format_gives_the_same_table(assert_reads_as, tmp_path, table, suff
     path = tmp_path / f"table.{suffix}"
     WRITERS[suffix](table.assign(id=[7.0 * i for i in range(8)], seen=pd.Timestamp("2024-01-05")), path)
     result = assert_reads_as(path, table)
-    assert result.table.x.index[:2].tolist() == ["0", "7"]
+    assert result.numeric.x.index[:2].tolist() == ["0", "7"]
     assert result.roles["seen"] == "date"
     assert list(preview(path, {}).columns) == list(result.roles)
 
@@ -50,7 +50,7 @@ def test_sheets(assert_reads_as, run, tmp_path, table):
 def test_a_sheet_s_numbers_keep_their_value_beside_text_with_decimal_commas(run, tmp_path):
     frame = pd.DataFrame({"a": [1.234, 2.345, 3.456], "b": ["0,5", "1,25", "3"]})
     frame.to_excel(tmp_path / "book.xlsx", index=False)
-    assert run(tmp_path / "book.xlsx").table.x.to_dict("list") == {
+    assert run(tmp_path / "book.xlsx").numeric.x.to_dict("list") == {
         "a": [1.234, 2.345, 3.456],
         "b": [0.5, 1.25, 3],
     }
@@ -59,7 +59,7 @@ def test_a_sheet_s_numbers_keep_their_value_beside_text_with_decimal_commas(run,
 def test_a_merged_cell_labels_all_its_rows(run, tmp_path):
     index = pd.MultiIndex.from_product([["a", "b"], ["u", "v", "w"]], names=["kind", "site"])
     pd.DataFrame({"x": [1.5, 2, 4, 3, 9, 7]}, index).to_excel(tmp_path / "book.xlsx", startcol=1)
-    assert run(tmp_path / "book.xlsx", group="kind").table.groups.tolist() == list("aaabbb")
+    assert run(tmp_path / "book.xlsx", group="kind").numeric.groups.tolist() == list("aaabbb")
 
 
 def test_value_labels_name_the_groups_and_are_no_variable(run, tmp_path):
@@ -82,7 +82,10 @@ def test_parquet_keeps_its_index_and_its_gaps(run, tmp_path, table):
     table.loc["b", "mass"] = table.loc["c", "kind"] = None
     table.to_parquet(tmp_path / "table.parquet")
     result = run(tmp_path / "table.parquet", group="kind")
-    assert (result.table.x.index.tolist(), result.table.unlabelled.index.tolist()) == (list("adefgh"), ["c"])
+    assert (result.numeric.x.index.tolist(), result.numeric.unlabelled.index.tolist()) == (
+        list("adefgh"),
+        ["c"],
+    )
 
 
 @pytest.mark.parametrize("writer", ["write.csv", "write.csv2", "write.table", "saveRDS"])
@@ -92,12 +95,12 @@ def test_tables_as_r_writes_them(run, tmp_path, writer):
     r[writer](r("datasets::penguins"), str(path))
     expected = from_r("datasets", "penguins").dropna()
     result = run(path, group="sex")
-    assert result.table.x.to_dict("list") == expected.select_dtypes("number").to_dict("list")
-    assert result.table.groups.tolist() == expected["sex"].tolist()
-    assert result.table.x.index.tolist() == (expected.index + 1).tolist()
+    assert result.numeric.x.to_dict("list") == expected.select_dtypes("number").to_dict("list")
+    assert result.numeric.groups.tolist() == expected["sex"].tolist()
+    assert result.numeric.x.index.tolist() == (expected.index + 1).tolist()
 
     r[writer](r("as.matrix(datasets::mtcars)"), str(path))
-    x = run(path).table.x
+    x = run(path).numeric.x
     assert x.to_dict("list") == from_r("datasets", "mtcars").to_dict("list")
     assert x.index[0] == "Mazda RX4"
 
@@ -114,7 +117,7 @@ def test_matrices_large_integers_and_declared_gaps_in_an_rds_file(run, tmp_path)
         d
     })""")
     r["saveRDS"](frame, str(tmp_path / "table.rds"))
-    assert run(tmp_path / "table.rds").table.x.to_dict("list") == {
+    assert run(tmp_path / "table.rds").numeric.x.to_dict("list") == {
         "x": [1.5, 4, 9],
         "z": [0.25, 1.5, 4],
         "m.u": [3, 2, 8],
@@ -139,7 +142,7 @@ def test_dates_and_factors_of_an_rds_file_are_no_variables(run, tmp_path):
 def test_a_file_that_sas_wrote(run):
     path = require_r().r('system.file("examples", "iris.sas7bdat", package = "haven", mustWork = TRUE)')[0]
     result = run(Path(path), group="Species")
-    assert result.table.x.to_numpy() == pytest.approx(load("iris").iloc[:, :4].to_numpy(), rel=1e-15)
+    assert result.numeric.x.to_numpy() == pytest.approx(load("iris").iloc[:, :4].to_numpy(), rel=1e-15)
     assert list(result.summary["groups"].values()) == [50, 50, 50]
 
 

@@ -29,7 +29,7 @@ def labelled(labels):
 )
 def test_labels_are_text_in_order(run, labels, groups):
     result = run(labelled(labels * 4), group="g")
-    assert list(result.summary["groups"]) == result.table.groups.cat.categories.tolist() == groups
+    assert list(result.summary["groups"]) == result.numeric.groups.cat.categories.tolist() == groups
     assert result.summary["rows"]["used"] == 4 * len(labels)
 
 
@@ -61,7 +61,7 @@ def test_labels_that_differ_in_case(run):
 def test_a_row_with_no_label_is_kept_apart(run, labels):
     frame = labelled(labels * 3)
     result = run(frame, group="g")
-    assert result.table.unlabelled["x"].to_dict() == {row: frame["x"][row - 1] for row in (3, 6, 9)}
+    assert result.numeric.unlabelled["x"].to_dict() == {row: frame["x"][row - 1] for row in (3, 6, 9)}
     assert result.summary["rows"] == {"read": 9, "used": 6, "dropped": 0, "unlabelled": 3, "duplicates": 0}
 
 
@@ -99,5 +99,5 @@ def test_a_subtotal_between_the_cases_is_no_group(run, table, label):
 
 def test_a_rating_is_no_subtotal(run, table):
     assert (
-        len(run(table.assign(kind=["good"] * 5 + ["average", "below average", "average"]), group="kind").table.x) == 8
+        len(run(table.assign(kind=["good"] * 5 + ["average", "below average", "average"]), group="kind").numeric.x) == 8
     )

@@ -28,28 +28,28 @@ def test_cases_in_columns_are_refused_until_the_layout_is_set(run, saved, labels
     with pytest.raises(InputError, match="`layout: columns`"):
         preview(saved(content), {}).find("label")
     table = run(content, group="Label", layout="columns").table
-    assert table.x.equals(X)
-    assert table.groups.tolist() == labels
+    assert table.numeric.x.equals(X)
+    assert table.numeric.groups.tolist() == labels
     assert len(run(content, header=1).summary["variables"]) == 8
 
 
 @pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "index_label": False}])
 def test_a_transposed_table_gives_the_same_values(run, options):
-    assert run(X.T.to_csv(**options), layout="columns").table.x.equals(X)
+    assert run(X.T.to_csv(**options), layout="columns").numeric.x.equals(X)
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
 def test_cases_in_the_columns_of_other_formats(run, tmp_path, suffix):
     getattr(X.T, "to_parquet" if suffix == "parquet" else "to_excel")(tmp_path / f"t.{suffix}")
-    assert run(tmp_path / f"t.{suffix}", layout="columns").table.x.equals(X)
+    assert run(tmp_path / f"t.{suffix}", layout="columns").numeric.x.equals(X)
 
 
 def test_ids_that_are_numbers_and_columns_of_descriptions(run):
     frame = X.set_axis([17, 4, 230, 8, 91, 5, 66, 12]).T
     frame.insert(0, "pathway", ["lipids", "sugars"] * 20)
     result = run(frame.to_csv(index_label="name"), layout="columns")
-    assert np.array_equal(result.table.x, X)
-    assert result.table.x.index[:2].tolist() == ["17", "4"]
+    assert np.array_equal(result.numeric.x, X)
+    assert result.numeric.x.index[:2].tolist() == ["17", "4"]
     assert "Skipped 'pathway'" in result.notes
 
 
@@ -79,10 +79,12 @@ def test_faults_are_placed_as_in_the_file(run, content, message):
 )
 def test_the_samples_sheet_is_joined_by_id(run, content, settings):
     result = run(content, samples=SHEET, group="arm", categories=["sex"], **settings)
-    assert result.table.x.equals(X)  # the sheet's age is no variable unasked
-    assert result.table.groups.tolist() == ARMS
+    assert result.numeric.x.equals(X)  # the sheet's age is no variable unasked
+    assert result.numeric.groups.tolist() == ARMS
     assert result.table.values["sex"].tolist() == ["f", "m"] * 4
-    assert run(content, samples=SHEET, variables=["age"], **settings).table.x["age"].tolist() == list(range(41, 65, 3))
+    assert run(content, samples=SHEET, variables=["age"], **settings).numeric.x["age"].tolist() == list(
+        range(41, 65, 3)
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,5 +135,5 @@ def test_a_last_row_of_labels_shows_the_layout(run):
 def test_the_gene_id2_is_no_identifier(run):
     counts = (X.iloc[:, :3] // 100).set_axis(["ID2", "Id3", "ID_0153"], axis=1)
     table = run(counts.T.to_csv(), layout="columns").table
-    assert table.x.equals(counts)
-    assert table.blocks is None
+    assert table.numeric.x.equals(counts)
+    assert table.numeric.blocks is None

@@ -10,7 +10,7 @@ X = np.random.default_rng(1).normal(size=240)
 
 def test_codes_by_column_leave_the_other_columns(run):
     result = run("births,insulin,g\n0,80,0\n2,0,1\n0,95,1\n3,60,0\n1,72,1\n", group="g", missing={"Insulin": ["0"]})
-    assert result.table.x.to_dict("list") == {"births": [0, 0, 3, 1], "insulin": [80, 95, 60, 72]}
+    assert result.numeric.x.to_dict("list") == {"births": [0, 0, 3, 1], "insulin": [80, 95, 60, 72]}
     assert result.summary["groups"] == {"0": 2, "1": 2}
 
 
@@ -57,5 +57,8 @@ def test_a_code_is_found_behind_its_value_label(run, tmp_path):
     frame = pd.DataFrame({"x": [1.5, 99, 4, 3, 7], "g": [0, 1, 0, 1, 1]})
     labels = {"x": {99: "Refused"}, "g": {0: "well", 1: "ill"}}
     pyreadstat.write_sav(frame, tmp_path / "poll.sav", variable_value_labels=labels)
-    table = run(tmp_path / "poll.sav", group="g", missing=["0", "99"]).table
-    assert (table.x["x"].tolist(), table.groups.tolist()) == ([1.5, 4, 3, 7], ["well", "well", "ill", "ill"])
+    table = run(tmp_path / "poll.sav", group="g", missing=["0", "99"]).numeric
+    assert (table.x["x"].tolist(), table.groups.tolist()) == (
+        [1.5, 4, 3, 7],
+        ["well", "well", "ill", "ill"],
+    )

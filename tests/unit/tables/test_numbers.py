@@ -28,7 +28,7 @@ def column(cells, separator=",", beside=(4, 2, 7, 1, 5, 3)):
 )
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_numbers_of_any_locale(run, cells, values, separator):
-    assert run(column(cells, separator)).table.x["x"].tolist() == values
+    assert run(column(cells, separator)).numeric.x["x"].tolist() == values
 
 
 @pytest.mark.parametrize("options", [{}, {"sep": ";", "decimal": ","}])
@@ -36,7 +36,7 @@ def test_every_float_is_read_back_exactly(run, options):
     random = np.random.default_rng(1)
     x = random.normal(size=(300, 4)) * 10.0 ** random.integers(-100, 100, size=(300, 4)) ** np.array([0, 1, 0, 1])
     frame = pd.DataFrame(x, columns=list("abcd"))
-    assert np.array_equal(run(frame.to_csv(index=False, **options)).table.x, x)
+    assert np.array_equal(run(frame.to_csv(index=False, **options)).numeric.x, x)
 
 
 @pytest.mark.parametrize(("separator", "cell"), [(",", "1,234"), ("\t", "1,234"), (";", "1,234"), (";", "1.234")])
@@ -45,16 +45,16 @@ def test_a_mark_that_could_be_either_needs_the_setting(run, separator, cell):
     with pytest.raises(InputError, match=f"'x' has '{cell}' in row 2 .* 1.234 or 1234. Set `decimal`"):
         run(content)
     other = "." if "," in cell else ","
-    assert run(content, decimal=cell[1]).table.x["x"].tolist() == [987, 1.234, 5]
-    assert run(content, decimal=other).table.x["x"].tolist() == [987, 1234, 5]
+    assert run(content, decimal=cell[1]).numeric.x["x"].tolist() == [987, 1.234, 5]
+    assert run(content, decimal=other).numeric.x["x"].tolist() == [987, 1234, 5]
     assert run(content, variables=["y"]).summary["variables"] == ["y"]
 
 
 def test_other_columns_settle_the_mark(run):
     result = run(column(["987", "1.234", "5"], ";", ["0,5", "1,25", "3"]))
-    assert result.table.x["x"].tolist() == [987, 1234, 5]
+    assert result.numeric.x["x"].tolist() == [987, 1234, 5]
     assert "'1.234' was read as 1234" in result.notes
-    assert run(column(["987", "1,234", "5"], ",", ["0.5", "1.25", "3"])).table.x["x"].tolist() == [
+    assert run(column(["987", "1,234", "5"], ",", ["0.5", "1.25", "3"])).numeric.x["x"].tolist() == [
         987,
         1234,
         5,
@@ -96,18 +96,18 @@ def test_a_text_column_with_some_numbers_is_left_out_aloud(run):
 
 @pytest.mark.parametrize("gap", ["", "NA", "NaN", ".", ".a", "#N/A", "NULL", " "])
 def test_the_gaps_that_programs_write(run, gap):
-    assert run(column(["1.5", gap, "2", "3"])).table.x.index.tolist() == [1, 3, 4]
+    assert run(column(["1.5", gap, "2", "3"])).numeric.x.index.tolist() == [1, 3, 4]
 
 
 def test_a_likely_code_for_a_gap_is_kept_and_pointed_out(run):
     result = run(column(["1.5", "-999", "2"], beside=[999, 870, 640]))
-    assert result.table.x["x"].tolist() == [1.5, -999, 2]
+    assert result.numeric.x["x"].tolist() == [1.5, -999, 2]
     assert result.notes == "In 'x', -999 is far from every other value. If it marks a gap, set `missing: [-999]`."
 
 
 def test_missing_codes_match_by_text_and_by_value(run):
     result = run(column(["1.5", "-999.0", "2", "?", "3", "4"]), missing=[-999, "?"])
-    assert result.table.x["x"].tolist() == [1.5, 2, 3, 4]
+    assert result.numeric.x["x"].tolist() == [1.5, 2, 3, 4]
     assert result.table.source.missing == ["-999", "?"]
 
 

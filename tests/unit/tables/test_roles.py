@@ -17,8 +17,8 @@ CODES = [31, 7, 112, 54, 9, 80, 23, 66]
 def test_a_column_named_like_an_id_labels_the_rows(run, table, name):
     result = run(table.assign(**{name: CODES}))
     assert result.summary["variables"] == VARIABLES
-    assert result.table.x.index.name == result.details["id"] == name
-    assert result.table.x.index.tolist() == [str(code) for code in CODES]
+    assert result.numeric.x.index.name == result.details["id"] == name
+    assert result.numeric.x.index.tolist() == [str(code) for code in CODES]
     assert f"'{name}' (named like an ID)" in result.notes
 
 
@@ -38,7 +38,7 @@ def test_only_a_count_from_0_or_1_is_a_row_number(run, table, start, role):
 
 @pytest.mark.parametrize("name", ["id", "code"])
 def test_leading_zeros_stay(run, table, name):
-    assert run(table.assign(**{name: [f"{code:03}" for code in CODES]})).table.x.index[1] == "007"
+    assert run(table.assign(**{name: [f"{code:03}" for code in CODES]})).numeric.x.index[1] == "007"
 
 
 @pytest.mark.parametrize("options", [{}, {"sep": " ", "index_label": False}, {"index_label": "Unnamed: 0"}])
@@ -46,7 +46,7 @@ def test_row_labels_are_not_a_variable(run, options):
     banknote = load("banknote").set_axis(range(1, 201)).drop(index=3)
     result = run(banknote.to_csv(**options), group="Status")
     assert result.summary["variables"] == banknote.columns[:-1].tolist()
-    assert result.table.x.index.tolist() == banknote.index.astype(str).tolist()
+    assert result.numeric.x.index.tolist() == banknote.index.astype(str).tolist()
 
 
 @pytest.mark.parametrize("name", ["X", "No", "Obs", "Sample", "Specimen No.", "patient"])
@@ -87,26 +87,26 @@ def test_a_whole_number_for_each_of_many_groups_stays_a_variable(run, groups):
 
 @pytest.mark.parametrize("answers", [["Yes", "no"], ["y", "N"], ["TRUE", "FALSE"]])
 def test_yes_and_no_count_as_1_and_0_if_listed(run, table, answers):
-    assert run(table.assign(vote=answers * 4), variables=["vote"]).table.x["vote"].tolist() == [1, 0] * 4
+    assert run(table.assign(vote=answers * 4), variables=["vote"]).numeric.x["vote"].tolist() == [1, 0] * 4
     assert "'vote' (yes or no). To choose, set `variables`" in run(table.assign(vote=answers * 4)).notes
     assert "`variables`" not in run(table).notes  # other text cannot be chosen
 
 
 def test_names_in_the_first_column_label_the_rows(run, table):
     table.insert(0, "bird", list("abcdefgh"))
-    assert run(table).table.x.index.tolist() == list("abcdefgh")
+    assert run(table).numeric.x.index.tolist() == list("abcdefgh")
 
 
 def test_an_id_that_repeats_is_no_variable_and_no_label(run, table):
     result = run(table.assign(subject=[4, 4, 5, 5, 6, 6, 7, 7]))
     assert result.summary["variables"] == VARIABLES
-    assert result.table.x.index.name == "row"
+    assert result.numeric.x.index.name == "row"
     assert "set `block`" in result.notes
 
 
 def test_a_given_id_may_repeat_or_be_absent(run, table):
     result = run(table.assign(tag=["a", "a", "", *"bcdef"]), id="tag")
-    assert result.table.x.index[:3].tolist() == ["a", "a", "row 3"]
+    assert result.numeric.x.index[:3].tolist() == ["a", "a", "row 3"]
     assert "set `block`" in result.notes
 
 
@@ -131,7 +131,7 @@ def test_every_column_is_recorded_with_its_role(run, table):
         "noise": "constant",
         "site": "block",
     }
-    assert run(wide, variables=["ringed", "mass"]).table.x["ringed"].tolist() == [1, 0] * 4
+    assert run(wide, variables=["ringed", "mass"]).numeric.x["ringed"].tolist() == [1, 0] * 4
 
 
 def test_collinear_columns_are_kept(run, table):
@@ -165,7 +165,7 @@ def test_settings_that_cannot_hold(run, table, settings, message):
 
 def test_a_wide_table(run):
     x = np.random.default_rng(1).normal(size=(20, 3000)).round(2)
-    assert np.array_equal(run(pd.DataFrame(x).add_prefix("gene")).table.x, x)
+    assert np.array_equal(run(pd.DataFrame(x).add_prefix("gene")).numeric.x, x)
 
 
 @pytest.mark.parametrize("name", ["ID_mm", "Pipe ID", "index", "ID"])

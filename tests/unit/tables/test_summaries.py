@@ -23,7 +23,7 @@ def with_rows(rows):
     ],
 )
 def test_summaries_below_the_cases_are_skipped(run, rows):
-    assert run(with_rows(rows)).table.x.index.tolist() == CASES.index.tolist()
+    assert run(with_rows(rows)).numeric.x.index.tolist() == CASES.index.tolist()
 
 
 @pytest.mark.parametrize(
@@ -63,4 +63,4 @@ def test_a_last_row_of_sums_stops_though_a_column_sums_to_one_of_its_values(run)
 def test_a_remark_on_a_typical_case_does_not_make_it_a_summary(run):
     remark = "The backdating gives the same as before, but it will mean lower amounts in the years to come."
     frame = pd.DataFrame({"rise": [1, 2, 2.5, 2.5, 3, 7, 2.5], "remark": [*"abcdef", remark]})
-    assert len(run(frame).table.x) == 7
+    assert len(run(frame).numeric.x) == 7

@@ -49,7 +49,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(assert_reads_as, saved,
     lines = LAYOUTS[layout](table.to_csv(index=False, **options).splitlines(), options.get("sep", ","))
     path = saved("\n".join(lines))
     result = assert_reads_as(path, table)
-    assert result.table.x.index.tolist() == list(range(1, 9))
+    assert result.numeric.x.index.tolist() == list(range(1, 9))
     assert list(preview(path, {}).columns) == list(result.roles)
 
 
@@ -92,9 +92,9 @@ def test_what_is_skipped_is_said(run, table):
 
 def test_summaries_below_the_data_are_skipped_but_such_names_are_cases(run, table):
     named = table.iloc[:, :3].set_axis(["Ann", "Bo", "Cy", "Di", "Ed", "Flo", "SD", "Max"])
-    assert len(run(named.to_csv()).table.x) == 8
+    assert len(run(named.to_csv()).numeric.x) == 8
     summaries = named.iloc[:6].agg(["mean", "std", "max"])
-    assert len(run(pd.concat([named.iloc[:6], summaries]).to_csv()).table.x) == 6
+    assert len(run(pd.concat([named.iloc[:6], summaries]).to_csv()).numeric.x) == 6
 
 
 def test_a_column_may_be_named_after_one_of_its_labels(assert_reads_as, table):
@@ -117,7 +117,7 @@ def test_a_first_case_with_no_number_is_not_taken_for_units(run, row):
 def test_no_header(assert_reads_as, run, table):
     expected = table.set_axis(["V1", "V2", "V3", "V4"], axis=1)
     assert "No column names" in assert_reads_as(table.to_csv(index=False, header=False), expected).notes
-    assert len(run(table.iloc[:, :3].to_csv(index=False, header=False)).table.x) == 8
+    assert len(run(table.iloc[:, :3].to_csv(index=False, header=False)).numeric.x) == 8
 
 
 @pytest.mark.parametrize(
@@ -133,28 +133,28 @@ def test_a_first_row_that_could_be_names_or_a_case_needs_the_setting(run):
     with pytest.raises(InputError, match="`header: 1`"):
         run(content)
     assert run(content, header=1).summary["variables"] == ["500", "700"]
-    assert len(run(content, header=0).table.x) == 4
+    assert len(run(content, header=0).numeric.x) == 4
 
 
 @pytest.mark.parametrize("separator", [" ", ","])
 def test_numpy_writes_the_names_as_a_comment(run, table, separator):
     text = io.StringIO()
     np.savetxt(text, table.iloc[:, :3], delimiter=separator, header=separator.join("abc"))
-    x = run(text.getvalue()).table.x
+    x = run(text.getvalue()).numeric.x
     assert x.columns.tolist() == ["a", "b", "c"]
     assert x.to_numpy().tolist() == table.iloc[:, :3].to_numpy().tolist()
 
 
 @pytest.mark.parametrize("content", ["x\n1.5\n2.5\n4\n", '"","x"\n"1",1.5\n"2",2.5\n"3",4\n'])
 def test_one_column(run, content):
-    assert run(content).table.x["x"].tolist() == [1.5, 2.5, 4]
+    assert run(content).numeric.x["x"].tolist() == [1.5, 2.5, 4]
 
 
 def test_one_column_with_decimal_commas_needs_the_separator(run):
     content = "x\n1,5\n1,25\n4,5\n"
     with pytest.raises(InputError, match="set `separator`"):
         run(content)
-    assert run(content, separator=";").table.x["x"].tolist() == [1.5, 1.25, 4.5]
+    assert run(content, separator=";").numeric.x["x"].tolist() == [1.5, 1.25, 4.5]
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_a_format_that_is_not_read_is_named(saved, table):
 
 def test_a_unit_may_follow_the_number_with_no_space(run, table):
     result = run(table.assign(mass=table["mass"].astype(str) + "kg"))
-    assert result.table.x["mass"].tolist() == table["mass"].tolist()
+    assert result.numeric.x["mass"].tolist() == table["mass"].tolist()
 
 
 def test_an_open_quote_far_down_is_found(saved):
@@ -229,7 +229,7 @@ def test_a_survey_export_with_sentences_in_quotes(run):
         [[f"How far do you agree, on the whole? - item {i}" for i in range(40)]], columns=answers.columns
     )
     survey = pd.concat([questions, answers]).assign(Start=["Start Date"] + ["2021-03-01 10:00:00"] * 30)
-    assert np.array_equal(run(survey.to_csv(index=False, quoting=csv.QUOTE_ALL)).table.x, answers)
+    assert np.array_equal(run(survey.to_csv(index=False, quoting=csv.QUOTE_ALL)).numeric.x, answers)
 
 
 @pytest.mark.parametrize(
@@ -254,7 +254,7 @@ def test_uneven_rows_keep_their_place_in_a_file_of_several_blocks(run, monkeypat
     lines[300], lines[450] = lines[300].rpartition(",")[0], "NA,1,2"
     lines.insert(500, "# a remark, with, many, commas")
     result = run("\n".join([*lines, "Source: notes"]))
-    assert np.array_equal(result.table.x, frame.drop([299, 449]))
+    assert np.array_equal(result.numeric.x, frame.drop([299, 449]))
     assert all(words in result.notes for words in ("Line 301 had too few", "line 501 (", "line 603 ("))
 
 
@@ -268,7 +268,7 @@ def test_the_columns_may_be_numbered_above_or_below_their_names(assert_reads_as,
 
 
 def test_a_first_case_may_be_1_2_3(run):
-    assert len(run("a,b,c\n1,2,3\n4.5,2.5,7.5\n0.5,8.5,1.5\n3.5,1.5,2.5\n").table.x) == 4
+    assert len(run("a,b,c\n1,2,3\n4.5,2.5,7.5\n0.5,8.5,1.5\n3.5,1.5,2.5\n").numeric.x) == 4
 
 
 @pytest.mark.parametrize(("written", "setting"), [(",", "."), (".", ",")])

@@ -21,14 +21,16 @@ def test_log1p_takes_the_zeros_that_log_refuses(run, table):
     table.loc[2, "mass"] = 0
     with pytest.raises(InputError, match="to log1p"):
         run(table, transforms={"mass": "log"})
-    assert run(table, transforms={"mass": "log1p"}).table.x["mass"].tolist() == pytest.approx(np.log(table["mass"] + 1))
+    assert run(table, transforms={"mass": "log1p"}).numeric.x["mass"].tolist() == pytest.approx(
+        np.log(table["mass"] + 1)
+    )
 
 
 def test_log_ratios(run):
     frame = soil()
-    centred = run(frame, transforms=dict.fromkeys(PARTS, "clr")).table.x
+    centred = run(frame, transforms=dict.fromkeys(PARTS, "clr")).numeric.x
     assert np.allclose(centred[PARTS], np.log(frame[PARTS].div(gmean(frame[PARTS], axis=1), axis=0)))
-    additive = run(frame, transforms=dict.fromkeys(PARTS, "alr")).table.x
+    additive = run(frame, transforms=dict.fromkeys(PARTS, "alr")).numeric.x
     assert additive.columns.tolist() == ["sand", "ph", "silt"]
     assert np.allclose(additive["silt"], np.log(frame["silt"] / frame["clay"]))
     with pytest.raises(InputError, match="two or more parts"):
@@ -51,7 +53,7 @@ def test_what_a_transformed_variable_is_called_and_needs():
 
 def test_a_value_in_a_dropped_row_stops_no_transform(run, table):
     table.loc[2, "mass"] = None
-    assert len(run(table, transforms={"Größe": "log"}).table.x) == 7
+    assert len(run(table, transforms={"Größe": "log"}).numeric.x) == 7
 
 
 @pytest.mark.parametrize("seed", range(10))
