@@ -1,7 +1,7 @@
 """Classification rules and their error rates."""
 
 from mvflow.stages.declaration import Settings, Stage, figures, models, tables
-from mvflow.stages.discriminant.rule_tables import OF_THE_FIT, OF_THE_ROWS
+from mvflow.stages.discriminant.rule_tables import tables_of
 from mvflow.stats.core.catalog import Spec, name_of
 
 USUAL_RULES = ("robust_rda", "lda", "qda", "robust_lda", "robust_qda", "distance", "logistic")
@@ -9,7 +9,7 @@ USUAL_RULES = ("robust_rda", "lda", "qda", "robust_lda", "robust_qda", "distance
 
 def rule_outputs(folder: str, rule: Spec, analysis: Settings) -> list[str]:
     """What any fitted rule gives: its model, its fitted values, and the classes of rows that it was not fitted to."""
-    names = [*OF_THE_FIT.get(name_of(rule), ()), "unlabelled"]
+    names = [*tables_of(name_of(rule)).of_the_fit, "unlabelled"]
     if analysis["new_data"]:
         names.append("new_data")
     return [*models(folder), *tables(*(f"{folder}/{name}" for name in names))]
@@ -21,7 +21,7 @@ def outputs(analysis: Settings) -> list[str]:
         *figures("errors", "confusion", "roc", "axes", "densities", "response"),
     ]
     for rule in analysis["discriminant"]["rules"] or USUAL_RULES:
-        folder, of_rows = name_of(rule), OF_THE_ROWS.get(name_of(rule), ())
+        folder, of_rows = name_of(rule), tables_of(name_of(rule)).of_the_rows
         names += rule_outputs(folder, rule, analysis)
         names += tables(*(f"{folder}/{name}" for name in ("predictions", *of_rows)))
     return names

@@ -1,14 +1,30 @@
-"""The tables that each rule gives, by its name.
+"""The tables that a rule gives, which must be declared before any job runs."""
 
-The fitted rules list these too, and a test holds both lists equal. Asking a rule would import pandas, which takes as
-long as a whole run with nothing to do.
-"""
+from typing import NamedTuple
 
-OF_THE_FIT = {
-    **dict.fromkeys(["lda", "robust_lda"], ("means", "coefficients", "scaling", "trace")),
-    **dict.fromkeys(["qda", "robust_qda", "distance", "robust_distance"], ("means", "log_determinants")),
-    **dict.fromkeys(["rda", "robust_rda"], ("shrinkage", "means", "rows")),
-    **dict.fromkeys(["ddiscr", "ddiscr2"], ("means", "radii")),
-    "logistic": ("coefficients", "odds_ratios"),
+from mvflow.stats.catalogs import RULES
+
+
+class RuleTables(NamedTuple):
+    of_the_fit: tuple[str, ...]
+    of_the_rows: tuple[str, ...] = ()
+
+
+# Asking a rule imports pandas, which takes as long as a whole run with nothing to do. So the default rules' answers
+# are kept here, and a test holds them equal to the rules' own.
+_LINEAR = RuleTables(("means", "coefficients", "scaling", "trace"), ("scores",))
+KNOWN = {
+    "robust_rda": RuleTables(("shrinkage", "means", "rows")),
+    **dict.fromkeys(["lda", "robust_lda"], _LINEAR),
+    **dict.fromkeys(["qda", "robust_qda", "distance"], RuleTables(("means", "log_determinants"))),
+    "logistic": RuleTables(("coefficients", "odds_ratios"), ("esp", "slices")),
 }
-OF_THE_ROWS = {"lda": ("scores",), "robust_lda": ("scores",), "logistic": ("esp", "slices")}
+
+
+def tables_of(rule: str) -> RuleTables:
+    return KNOWN.get(rule) or ask(rule)
+
+
+def ask(rule: str) -> RuleTables:
+    fitted = RULES.kind(rule).fitted
+    return RuleTables(fitted.table_names, fitted.row_table_names)
