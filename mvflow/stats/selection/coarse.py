@@ -55,10 +55,12 @@ class Coarse:
         self.rounding = 4 * ROUNDING * (p + 4) ** 0.5  # of a margin, as a share of a bound on the sizes of its terms
 
         cuts = spans(len(test.rows), k * p / 4)
+        # One allocation goes back to the system when it is freed, where many small ones would stay with their thread.
+        store = np.ones((len(test.rows), p + 1), np.float32)
 
         def block(number: int) -> Block:
             rows = test.rows[cuts[number]]
-            groups, points = test.codes[rows], np.ones((p + 1, len(rows)), np.float32)
+            groups, points = test.codes[rows], store[cuts[number]].reshape(p + 1, len(rows))
             with np.errstate(over="ignore"):
                 points[:-1] = whitener @ (take_rows(test.table.x, rows) - self.origin).T
             counts = roots.counts.astype(np.float32)[groups]
