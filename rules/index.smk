@@ -25,4 +25,4 @@ rule index:
         *index_rules.params(),
         command=index_rules.command,
     shell:
-        "{params.command:q} {log:q}"
+        "{params.command:q} {log:q} >&2 2>{log:q}"

@@ -54,4 +54,4 @@ for stage in [*STAGES.values(), REPORT]:
                 *stage_rules.params(),
                 command=stage_rules.command,
             shell:
-                "{params.command:q} {log:q}"
+                "{params.command:q} {log:q} >&2 2>{log:q}"

@@ -1,4 +1,8 @@
-"""The command of every rule: `python launch.py --server=[ADDRESS] JOB LOG`."""
+"""The command of every rule: `python launch.py --server=[ADDRESS] JOB LOG`.
+
+The rules send its errors to the log, as one that is interrupted while Python starts would print a traceback. Its
+standard output is the terminal.
+"""
 
 import os
 import socket
@@ -31,6 +35,7 @@ def here(job: str, log: str) -> int:
 
     from mvflow.runs.job import main
 
+    os.dup2(1, 2)  # where the job shows its progress
     return main(job, log)
 
 

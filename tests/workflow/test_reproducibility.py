@@ -40,6 +40,8 @@ def test_more_threads_give_the_same_classes_subsets_and_supports(tmp_path):
     names = [path.relative_to(tmp_path / "1") for path in (tmp_path / "1").rglob("*.csv")]
     assert {"distances.csv", "predictions.csv", "paths.csv"} <= {name.name for name in names}
     for name in names:  # text, flags and counts must be equal
+        if (tmp_path / "1" / name).read_bytes() == (tmp_path / "3" / name).read_bytes():  # also an empty table
+            continue
         one, three = (pd.read_csv(tmp_path / cores / name) for cores in "13")
         pd.testing.assert_frame_equal(one, three, rtol=1e-10, atol=1e-12)
 
