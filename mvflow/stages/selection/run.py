@@ -34,7 +34,6 @@ class _Found(NamedTuple):
     plan: Plan
     selection: Selection
     fit: FittedRule
-    nested: NestedError | None
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
@@ -53,10 +52,15 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
             found.append(_search(rule, direction, force, starts[direction], out))
     needed = list(dict.fromkeys(name for search in found for name in search.fit.variables))
     new = read_new_data(inputs, settings, training.clean, needed) if found else None
-    searches = []
-    for plan, selection, fit, nested in found:  # one at a time, since each copies its columns
-        published = publish(f"{plan.rule.name}_{plan.direction}", fit, training.only(fit.variables), new, out)
-        searches.append(Search(plan, selection, published, nested))
+    # Saving a rule copies its columns, so that is over before the nested errors take their memory.
+    published = [
+        publish(f"{plan.rule.name}_{plan.direction}", fit, training.only(fit.variables), new, out)
+        for plan, _, fit in found
+    ]
+    searches = [
+        Search(plan, selection, rule, _nested(plan, starts[plan.direction], out))
+        for (plan, selection, _), rule in zip(found, published, strict=True)
+    ]
     if searches:
         _write(searches, training, out)
     out.section = section(searches, training)
@@ -92,17 +96,20 @@ def _plan(rule: Rule, direction: str, force: list[str], training: Training) -> P
 
 
 def _search(rule: Rule, direction: str, force: list[str], training: Training, out: Results) -> _Found:
-    settings, subject = training.settings, _subject(rule, direction)
+    subject = _subject(rule, direction)
     plan = _plan(rule, direction, force, training)
     selection = run_selection(plan, training.sample)
     fit = rule.fit(training.only(map(str, selection.selected)).sample)
     for remark in [*selection.remarks(), *fit.remarks()]:
         out.note("info", subject, f"{capital(subject)}: {remark.replace('`whole_path`', '`selection.whole_path`')}")
-    nested = None
-    if settings["nested"]:
-        with out.attempt(f"the nested error of {subject}"):
-            nested = run_nested(plan, training.sample)
-    return _Found(plan, selection, fit, nested)
+    return _Found(plan, selection, fit)
+
+
+def _nested(plan: Plan, training: Training, out: Results) -> NestedError | None:
+    if training.settings["nested"]:
+        with out.attempt(f"the nested error of {_subject(plan.rule, plan.direction)}"):
+            return run_nested(plan, training.sample)
+    return None
 
 
 def _write(searches: list[Search], training: Training, out: Results) -> None:
