@@ -37,6 +37,8 @@ def small() -> bool:
         Path("one.yaml").write_text(json.dumps({"analyses": {"a": analysis}}))
         Path("many.yaml").write_text(json.dumps({"analyses": {f"a{i}": analysis for i in range(100)}}))
         model = "done/a/discriminant/models/lda.json"
+        mvflow_run("one.yaml", "done")  # so that the rows with nothing to do find their results
+        snakemake("finished")
         _header("run")
         for name, goal, enough, run in [
             ("`mvflow run`, 200 × 6, every stage", 6, 10, lambda: mvflow_run("one.yaml", mkdtemp(dir=folder))),
