@@ -161,3 +161,16 @@ def test_the_outlier_maps_distances_equal_rrcovs(octane):
 def test_the_robust_map_shows_octanes_six_samples_with_alcohol(octane, scale):
     kinds = mvflow.pca(octane, "auto", scale).outlier_map(2)["kind"]
     assert (kinds.index[kinds == "bad leverage"] + 1).tolist() == [25, 26, 36, 37, 38, 39]
+
+
+def test_varimax_of_many_components_reaches_the_criterion_of_r():
+    def criterion(loadings):
+        return (loadings**2 / (loadings**2).sum(axis=1, keepdims=True)).var(axis=0).sum()
+
+    fit = mvflow.pca(np.random.default_rng(0).normal(size=(80, 120)))
+    plain, ours = (fit.rotation * fit.sdev).to_numpy()[:, :24], fit.varimax(24).to_numpy()
+    robjects = require_r()
+    rotate = robjects.r("function(values, rows) unclass(varimax(matrix(values, rows))$loadings)")
+    theirs = np.array(rotate(robjects.FloatVector(plain.ravel("F")), len(plain)))
+    np.testing.assert_allclose(ours @ ours.T, plain @ plain.T, atol=1e-10)
+    assert criterion(ours) >= criterion(theirs)

@@ -9,6 +9,9 @@ from mvflow.stats.core.blocks import column_squares
 
 SETTLED = 1e-10  # radians
 MAX_SWEEPS = 1000
+MANY = 20  # components, from which a sweep over all their pairs is slow
+JOINT_TURNS, JOINT_GAIN = 1000, 1e-7
+FINISHING_SWEEPS = 5
 
 KAISER_1958 = Citation(
     "Kaiser, 1958",
@@ -22,12 +25,29 @@ def varimax(loadings: np.ndarray) -> np.ndarray:
     loads = lengths > 1e-12 * lengths.max()
     columns = np.ascontiguousarray(loadings[loads].T / lengths[loads])
     pairings = list(_pairings(len(columns)))
-    for _ in range(MAX_SWEEPS):
+    sweeps = MAX_SWEEPS
+    if len(columns) >= MANY:
+        columns, sweeps = _turned_together(columns), FINISHING_SWEEPS
+    for _ in range(sweeps):
         if max((_turn(columns, first, second) for first, second in pairings), default=0) < SETTLED:
             break
     rotated = np.zeros_like(loadings)
     rotated[loads] = (columns * lengths[loads]).T
     return rotated[:, np.argsort(-column_squares(rotated), kind="stable")]
+
+
+def _turned_together(columns: np.ndarray) -> np.ndarray:
+    """Turn all columns at once, to the rotation nearest the criterion's gradient, until that gains next to nothing."""
+    turned, reached = columns, 0.0
+    for _ in range(JOINT_TURNS):
+        squares = turned * turned
+        gradient = (turned * (squares - squares.mean(axis=1, keepdims=True))) @ columns.T
+        left, values, right = np.linalg.svd(gradient)
+        turned = left @ right @ columns
+        if values.sum() <= reached * (1 + JOINT_GAIN):
+            break
+        reached = values.sum()
+    return turned
 
 
 def _pairings(k: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
