@@ -1,4 +1,4 @@
-# The default analysis of `mvflow run`, as an R user would script it, without the figures and the page.
+# The classical and RMVN part of `mvflow run`, as an R user would script it, without the figures and the page.
 # Usage: Rscript analysis.R ROOT TABLE.csv FOLDS.csv OUT.csv. The last column is the group.
 
 library(MASS)
@@ -13,8 +13,8 @@ folds <- read.csv(arguments[3])  # mvflow's, so that the answers can be compared
 cores <- parallel::detectCores()
 
 regions <- function(x) {
-  classical <- estimate(x, "classical")
-  robust <- estimate(x, "rmvn")
+  classical <- estimate(x, list(name = "classical"))
+  robust <- estimate(x, list(name = "rmvn"))
   level <- corrected_level(nrow(x), ncol(x), 0.1)
   list(robust$support, qchisq(c(0.9, level), ncol(x)), quantile(classical$squared, level), quantile(robust$squared, level))
 }
@@ -27,11 +27,11 @@ nearest <- function(fits, new, log_dets) {
 }
 all_rules <- function(train, test) {
   parts <- split.data.frame(x[train, ], g[train])
-  robust <- lapply(parts, estimate, "rmvn")
+  robust <- lapply(parts, estimate, list(name = "rmvn"))
   pooled <- Reduce(`+`, Map(function(fit, part) (nrow(part) - 1) * fit$covariance, robust, parts))
   mass <- function(rule) max.col(predict(rule(x[train, ], g[train], prior = equal(g)), x[test, ])$posterior, "first")
   classes <- cbind(
-    lda = mass(lda), qda = mass(qda), distance = nearest(lapply(parts, estimate, "classical"), x[test, ], 0),
+    lda = mass(lda), qda = mass(qda), distance = nearest(lapply(parts, estimate, list(name = "classical")), x[test, ], 0),
     robust_lda = nearest(lapply(robust, modifyList, list(covariance = pooled)), x[test, ], 0),
     robust_qda = nearest(robust, x[test, ], 1)
   )
