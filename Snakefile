@@ -21,7 +21,6 @@ rule all:
 
 
 include: "rules/stages.smk"
-include: "rules/index.smk"
 
 
 onsuccess:

@@ -1,8 +1,10 @@
 # Two rules for each stage in mvflow/stages/: `pca` is the target for all analyses, and `run_pca` does the work for one.
+# The index, which links to every analysis's report, is one job and so one rule.
 
 from mvflow.runs.resources import memory_mb, minutes
 from mvflow.runs.rules import Rules
 from mvflow.stages.catalog import STAGES
+from mvflow.stages.index import STAGE as INDEX
 from mvflow.stages.report import STAGE as REPORT
 
 CAPTIONS = {"report.html": "report", "summary.json": "summary", "config.yaml": "config"}
@@ -18,13 +20,16 @@ def result(stage, path, name):
 
 
 for stage in [*STAGES.values(), REPORT]:
-    stage_rules = Rules(plan, stage)
 
     rule:
         name:
             stage.name
         input:
-            stage_rules.targets,
+            Rules(plan, stage).targets,
+
+
+for stage in [*STAGES.values(), REPORT, INDEX]:
+    stage_rules = Rules(plan, stage)
 
     # A rule has one list of outputs. Analyses that ask for other files get `run_pca_2`, and so on.
     for rule_name, names, folders in stage_rules.variants():
@@ -36,11 +41,11 @@ for stage in [*STAGES.values(), REPORT]:
                 unpack(stage_rules.inputs),
             output:
                 [result(stage, stage_rules.output(name), name) for name in names],
-                receipt=str(stage_rules.pattern.receipt_file),
+                marker=touch(stage_rules.pattern.marker),
             log:
-                f"<logs>/mvflow/{{analysis}}/{stage.name}.log",
+                f"{stage_rules.log}.log",
             benchmark:
-                f"<logs>/mvflow/{{analysis}}/{stage.name}.benchmark.tsv"
+                f"{stage_rules.log}.benchmark.tsv"
             wildcard_constraints:
                 analysis=folders,
             priority: stage.priority

@@ -12,15 +12,15 @@ from typing import Any
 from mvflow import SNAKEFILE
 from mvflow.cli.display import Bars, Lines
 from mvflow.cli.engine import Engine, parse_options
-from mvflow.cli.replacing import check_same_table
+from mvflow.cli.replacing import check_same_table, note_source
 from mvflow.cli.settings import given_analyses, given_config, is_config, option_settings
 from mvflow.config import Analysis
 from mvflow.config_paths import folder_name
 from mvflow.errors import InputError, unknown
-from mvflow.runs import server
-from mvflow.runs.folder import cannot_write, failed_folders, failures
-from mvflow.runs.stored import CONFIG, STATE
+from mvflow.jobs import server
+from mvflow.jobs.folder import cannot_write, failed_folders, failures
 from mvflow.stages.catalog import STAGES
+from mvflow.stages.stored import CONFIG, STATE
 from mvflow.tables.spelling import inert
 from mvflow.terminal import tell
 from mvflow.terminal.outcome import outcome, shown
@@ -62,6 +62,8 @@ def main(args: Namespace) -> int:
     if engine.executed and not engine.dry and (succeeded or has_cause):
         failed = failed_folders(results / STATE)  # what lies in those is from an earlier run
         finished = {name: analysis for name, analysis in analyses.items() if folder_name(name) not in failed}
+        for name in finished:
+            note_source(results / folder_name(name), args.source)
         for line in outcome(finished, results, args.targets):
             print(inert(line), flush=True)
     if not succeeded and not has_cause:
@@ -97,7 +99,7 @@ def _check_folders(args: Namespace, analyses: dict[str, Analysis], results: Path
                 "config. Make the change in that file, run a copy of it, or choose another folder with --out."
             )
         if not args.replace:
-            check_same_table(name, analysis, folder, args.source if is_config(args.source) else None)
+            check_same_table(name, analysis, folder, args.source)
 
 
 def _run(args: Namespace, analyses: dict[str, Analysis], results: Path, scratch: Path) -> tuple[Engine, bool]:
@@ -115,7 +117,7 @@ def _run(args: Namespace, analyses: dict[str, Analysis], results: Path, scratch:
         "pathvars": {"results": results.name if parsed.default_storage_provider else "..", "logs": "logs"},
         "mvflow_run": {
             "configs": [str(args.source.absolute())] if is_config(args.source) else [],
-            "progress": str(scratch) if has_bars else None,
+            "bars": str(scratch) if has_bars else None,
         },
     }
     (scratch / "config.json").write_text(json.dumps(config), encoding="utf-8")

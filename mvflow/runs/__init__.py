@@ -1,1 +1,1 @@
-"""Between Snakemake and the stages. `plan` and `rules` serve the Snakefile, and `job` runs one stage."""
+"""What Snakemake is told about each analysis: the files, params and resources of its rules."""

@@ -16,11 +16,12 @@ from mvflow.config import FILE_KEYS, in_setting, resolve
 from mvflow.config_checks import check_tables
 from mvflow.config_paths import beside_its_config, folder_name
 from mvflow.errors import InputError, MvflowError
-from mvflow.runs import server, trust
-from mvflow.runs.folder import claim
+from mvflow.jobs import server
+from mvflow.jobs.folder import claim
+from mvflow.runs import trust
 from mvflow.runs.sources import Source
 from mvflow.runs.steps import Step, analysis_steps, index_step
-from mvflow.runs.stored import STATE
+from mvflow.stages.stored import STATE
 from mvflow.terminal import tell
 from mvflow.terminal.outcome import outcome
 
@@ -94,14 +95,13 @@ class Plan:
             return trust.stamp(in_doubt=False)
         if self._is_executing():
             claim(self.state)
-        if step.analysis and step.changed_params():
+        if step.analysis and trust.changed_params(step, self._metadata):
             self.start_server()  # it imports while the tables are checked and the graph is built
             self.check_tables(step.analysis)
-        if self.in_storage:
-            in_doubt = not self._metadata(step.receipt_file)
-        else:
-            step.check_free(step.outputs)
-            in_doubt = trust.is_in_doubt(step, self._metadata)
+        in_doubt = not self._metadata(step.marker) if self.in_storage else trust.is_in_doubt(step, self._metadata)
+        if in_doubt and self._is_executing() and self.workflow.touch and step.main_file.exists():
+            step.marker.parent.mkdir(exist_ok=True)
+            step.marker.touch()  # --touch makes no missing file, and a copy may have left this one behind
         # Forcing `run_pca` forces `run_pca_2` as well.
         return trust.stamp(in_doubt or f"run_{step.stage}" in self.workflow.dag_settings.forcerun)
 

@@ -1,9 +1,7 @@
 """The inputs, outputs, params and command of one stage's rules."""
 
-import json
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,13 +9,13 @@ from typing import Any
 from snakemake.ioflags import update
 
 from mvflow.errors import InputError
-from mvflow.runs import resources, server
+from mvflow.jobs.command import command_for
+from mvflow.jobs.job import Job
+from mvflow.runs import resources
 from mvflow.runs.plan import Plan, stopping_plainly
 from mvflow.runs.steps import Step
-from mvflow.runs.stored import Stored
 from mvflow.stages.declaration import Stage
-
-LAUNCH = str(Path(__file__).with_name("launch.py"))
+from mvflow.stages.stored import Stored
 
 
 class Rules:
@@ -29,20 +27,22 @@ class Rules:
         if stage.name == "index":
             self.steps = {"": plan.index}
             self.pattern = Stored(Path("<results>"), stage.name)
+            self.log = "<logs>/mvflow/index"
         else:
             self.steps = {folder: steps[stage.name] for folder, steps in plan.steps.items()}
             self.pattern = Stored(Path("<results>/{analysis}"), stage.name)
+            self.log = f"<logs>/mvflow/{{analysis}}/{stage.name}"
 
     def variants(self) -> Iterator[tuple[str, tuple[str, ...], str]]:
         """A rule for each list of outputs that analyses ask for: its name, the list, and a pattern of their folders."""
         folders: dict[tuple[str, ...], list[str]] = {}
         for folder, step in self.steps.items():
             if step.outputs:
-                folders.setdefault(tuple(sorted(step.outputs)), []).append(re.escape(folder))
+                folders.setdefault(tuple(step.outputs), []).append(re.escape(folder))
+        name = "index" if self.stage.name == "index" else f"run_{self.stage.name}"
         # A stage that no analysis runs keeps its rule, so that options can name it.
         for number, (outputs, patterns) in enumerate(folders.items() or [((), ["(?!)"])], 1):
-            rule = f"run_{self.stage.name}" if number == 1 else f"run_{self.stage.name}_{number}"
-            yield rule, outputs, "|".join(patterns)
+            yield name if number == 1 else f"{name}_{number}", outputs, "|".join(patterns)
 
     def output(self, name: str) -> str:
         """Snakemake puts an `update` output back when its job fails, but only a local one."""
@@ -84,20 +84,21 @@ class Rules:
         """Snakemake does not track a param that takes `input`. With storage, it gives the paths of local copies."""
         step = self._step(wildcards)
         folders = {name: os.path.dirname(path) for name, path in zip(step.upstream, input.upstream, strict=True)}
-        job = step.description(self.plan.config_files) | {
-            "root": str(Path(output.receipt).parents[1]),
-            "inputs": folders | {key: str(input.get(key, source.path)) for key, source in step.tables.items()},
-            "state": str(self.plan.state),
-            "progress": self.plan.caller.get("progress"),
-        }
-        text = json.dumps(job)  # too long for an argument, if it lists a wide table's variables
-        file = Path(server.private_folder().name, f"{abs(hash(text))}.json")
-        if not file.exists():
-            file.write_text(text, encoding="utf-8")
-        if threads == 1 and (address := self.plan.start_server()):
-            return [sys.executable, "-I", "-S", LAUNCH, f"--server={address}", str(file)]
-        python = "python" if self.plan.workflow.deployment_settings.deployment_method else sys.executable
-        return [python, "-P", LAUNCH, "--server=", str(file)]
+        tables = {key: str(input.get(key, source.path)) for key, source in step.tables.items()}
+        job = Job(
+            analysis=step.analysis,
+            stage=step.stage,
+            root=str(Path(output.marker).parents[1]),
+            inputs=folders | tables,
+            settings=step.settings,
+            outputs=step.outputs,
+            switched_off=step.switched_off,
+            configs=self.plan.config_files,
+            state=str(self.plan.state),
+            bars=self.plan.caller.get("bars"),
+        )
+        server = self.plan.start_server() if threads == 1 else ""
+        return command_for(job, server, is_deployed=bool(self.plan.workflow.deployment_settings.deployment_method))
 
     def _step(self, wildcards: Any) -> Step:
         return self.steps[wildcards.get("analysis", "")]

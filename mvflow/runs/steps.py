@@ -11,12 +11,12 @@ from typing import Any
 
 import mvflow
 from mvflow.config import FILE_KEYS, Analysis, flattened
-from mvflow.config_paths import as_stored, folder_name, seen_from, stored_config
+from mvflow.config_paths import as_stored, folder_name, stored_config
 from mvflow.runs.sources import Source
-from mvflow.runs.stored import Stored
 from mvflow.stages import index, report
 from mvflow.stages.catalog import STAGES, reported_stages
 from mvflow.stages.results import RECORD
+from mvflow.stages.stored import Stored
 
 LIBRARIES = ("matplotlib", "numpy", "pandas", "scipy")
 
@@ -31,33 +31,12 @@ class Step(Stored):
     tables: dict[str, Source] = field(default_factory=dict)  # by setting
     switched_off: list[str] = field(default_factory=list)
 
-    @property
-    def label(self) -> str:
-        return f"{self.analysis}: {self.stage}" if self.analysis else self.stage
-
     @cached_property
     def params(self) -> dict[str, str]:
         """All that the results depend on, besides earlier stages. A table counts by its name and content."""
-        values = {
-            "versions": versions(),
-            **self.tracked,
-            **{key: table.signature for key, table in self.tables.items()},
-        }
+        signatures = {key: table.signature for key, table in self.tables.items()}
+        values = {"versions": versions()} | self.tracked | signatures
         return {key: f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()}
-
-    def changed_params(self) -> list[str]:
-        return [key for key, value in self.params.items() if value != self.receipt.get("params", {}).get(key)]
-
-    def description(self, config_files: list[str]) -> dict[str, Any]:
-        """What its job needs to know, besides the paths that Snakemake gives."""
-        receipt = {
-            "params": self.params,
-            "upstream": list(self.upstream),
-            "tables": {key: seen_from(self.root, table.path) for key, table in self.tables.items()},
-            "configs": [seen_from(self.root, file) for file in config_files],
-        }
-        fields = ("analysis", "stage", "label", "outputs", "settings", "switched_off")
-        return {name: getattr(self, name) for name in fields} | {"receipt": receipt, "keep": config_files}
 
 
 def analysis_steps(
@@ -66,19 +45,14 @@ def analysis_steps(
     root, settings = results / folder_name(name), flattened(analysis)
     steps: dict[str, Step] = {}
     for stage in STAGES.values():
-        read = {stage.name, *stage.reads, *stage.files}
         steps[stage.name] = Step(
             root,
             stage.name,
             name,
-            outputs=[] if stage.why_not(analysis) else [RECORD, *dict.fromkeys(stage.outputs(analysis))],
+            outputs=[] if stage.why_not(analysis) else [RECORD, *sorted(set(stage.outputs(analysis)))],
             upstream={other: steps[other] for other in stage.upstream if steps[other].outputs},
             settings=stage.settings(analysis),
-            tracked={
-                key: value
-                for key, value in settings.items()
-                if read & {key, key.partition(".")[0]} and key != f"{stage.name}.enabled"
-            },
+            tracked={key: value for key, value in settings.items() if stage.depends_on(key)},
             tables={key: sources[analysis[key]] for key in stage.files if analysis[key]},
         )
     # Bare file names, so that the report is the same in any folder.

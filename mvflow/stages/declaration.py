@@ -71,6 +71,11 @@ class Stage:
             settings[key] = analysis[section][key] if section else analysis[key]
         return settings
 
+    def depends_on(self, setting: str) -> bool:
+        """Whether a change to a setting, named in full, changes the stage's results."""
+        is_read = {setting, setting.partition(".")[0]} & {self.name, *self.reads, *self.files}
+        return bool(is_read) and setting != f"{self.name}.enabled"
+
 
 def tables(*names: str) -> list[str]:
     return [f"{name}.csv" for name in names]

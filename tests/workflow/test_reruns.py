@@ -40,14 +40,29 @@ def test_a_pca_setting_reruns_only_pca_and_the_report(finished, reference):
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"pca", "report"}
     assert summary(finished / "results/birds")["pca"] != summary(reference / "birds")["pca"]
 
-    # Plain Snakemake has no metadata about these results, and still sees the setting go back.
-    shutil.copy(reference.parent / "config.yaml", finished)
-    assert stages_run(snakemake("--configfile=config.yaml", cwd=finished)) == {"pca", "report"}
+
+def test_results_that_the_other_command_made_are_never_trusted(finished, reference):
+    original = (finished / "config.yaml").read_text()
+    add_setting(finished, "pca: {scale: false}")
+    assert stages_run(snakemake("pca", "--configfile=config.yaml", cwd=finished)) == {"clean", "robust", "pca"}
+    assert "birds/pca/classical_scores.csv" in differing(finished / "results", reference)
+
+    # The metadata of `mvflow run` have these very settings, but are about the files that Snakemake has replaced.
+    (finished / "config.yaml").write_text(original)
+    assert "pca" in stages_run(mvflow("run", "config.yaml", cwd=finished))
     assert differing(finished / "results", reference) == []
 
-    # The metadata of `mvflow run` still describe the results that Snakemake has just replaced.
-    add_setting(finished, "pca: {scale: false}")
-    assert stages_run(mvflow("run", "config.yaml", "--dry-run", cwd=finished)) == {"pca", "report"}
+
+def test_touch_accepts_results_that_have_no_metadata(finished, reference):
+    shutil.rmtree(finished / "results/birds/.mvflow")
+    snakemake("--touch", "--configfile=config.yaml", cwd=finished)
+    assert "Nothing to be done" in snakemake("--configfile=config.yaml", cwd=finished)
+    assert differing(finished / "results", reference) == []
+
+
+def test_the_reason_names_a_setting_that_asks_for_more_files(finished):
+    terminal = mvflow("run", "config.yaml", "-n", "-v", "--set", "discriminant.rules=[lda, rda]", cwd=finished)
+    assert "discriminant/stage.json is out of date, as it was made with another discriminant.rules." in terminal
 
 
 def test_a_borrowed_setting_reruns_the_stages_that_read_it(finished):
@@ -90,10 +105,11 @@ def test_an_upgrade_reruns_everything(finished, tmp_path):
 
 
 def test_a_deleted_or_emptied_result_is_made_again(finished, reference):
-    (finished / "results/birds/cca/classical_x_coef.csv").unlink()
+    for name in ("cca/classical_x_coef.csv", "compare/stage.json"):
+        (finished / "results/birds" / name).unlink()
     for name in ("pca/classical_scores.csv", "regions/stage.json", "summary.json"):
         (finished / "results/birds" / name).write_text("")
-    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"cca", "pca", "regions", "report"}
+    assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"cca", "compare", "pca", "regions", "report"}
     assert differing(finished / "results", reference) == []
 
 
@@ -111,10 +127,12 @@ def test_results_whose_bookkeeping_is_lost_are_rebuilt(finished, loss):
 
 
 def test_results_of_the_first_release_are_rerun_in_place(finished):
-    """Its receipts listed the files that a stage wrote, with a hash of the settings. Its DD plots had further pages."""
+    """It left no file for what was unavailable, and its DD plots had further pages."""
     folder = finished / "results/birds"
     (folder / "regions/dd_2.svg").write_text("<svg/>")
     shutil.rmtree(finished / "results/.mvflow")
+    for marker in folder.glob(".mvflow/*.finished"):
+        marker.unlink()
     for path in folder.glob("*/stage.json"):
         record = json.loads(path.read_bytes())
         for name in record["details"].pop("placeholders"):
@@ -122,8 +140,6 @@ def test_results_of_the_first_release_are_rerun_in_place(finished):
         if path.parent.name == "regions":
             record["files"].append("dd_2.svg")
         path.write_text(json.dumps(record, indent=1))
-    for path in (folder / ".mvflow").iterdir():
-        path.write_text(json.dumps({"files": [], "recipe": "0", "signatures": {}}))
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == DEFAULT_STAGES
     assert not (folder / "regions/dd_2.svg").exists()
 
@@ -133,7 +149,7 @@ def test_a_stage_switched_off_leaves_only_the_users_files(finished):
     (folder / "discriminant/models/mine.json").write_text("mine")
     add_setting(finished, "discriminant: {enabled: false}")
     before = contents(folder)
-    assert "Nothing to be done" in snakemake("clean", "--configfile=config.yaml", cwd=finished)
+    assert "up to date" in mvflow("run", "config.yaml", "clean", cwd=finished)
     assert contents(folder) == before
 
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"report"}

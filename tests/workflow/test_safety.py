@@ -3,14 +3,14 @@
 import errno
 import os
 import resource
+import shutil
 import signal
 import time
 
 import pytest
 
 from mvflow import InputError
-from mvflow.runs.folder import claim
-from mvflow.runs.stored import Stored
+from mvflow.jobs.folder import claim
 from tests.workflow.commands import (
     ONLY_PCA,
     ROOT,
@@ -50,6 +50,13 @@ def test_a_users_file_in_the_place_of_a_result_stops_the_run(fresh, command, nam
     terminal = finish(start(*COMMANDS[command], cwd=fresh), status=1)
     assert f"did not write {fresh / 'results' / name}" in last_line(terminal)
     assert contents(fresh / "results") == {name: b"mine"}
+
+
+def test_metadata_about_deleted_results_do_not_make_a_users_file_ours(finished):
+    shutil.rmtree(finished / "results/birds")
+    put(finished / "results/birds/config.yaml")
+    assert "did not write" in mvflow("run", "config.yaml", cwd=finished, status=1)
+    assert contents(finished / "results") == {"birds/config.yaml": b"mine"}
 
 
 def test_a_users_index_page_is_not_replaced(fresh):
@@ -109,10 +116,9 @@ def test_an_interrupted_run_says_so(fresh):
     assert last_line(finish(process, status=130)).startswith("Stopped.")
 
 
-def test_a_job_killed_while_its_files_are_moved_into_place_is_unfinished(finished, reference):
-    stored = Stored(finished / "results/birds", "pca")
-    stored.receipt_file.unlink()
-    (stored.folder / "scree.svg").write_text("of another run")
+def test_a_result_that_was_rewritten_at_the_same_size_is_made_again(finished, reference):
+    figure = finished / "results/birds/pca/scree.svg"
+    figure.write_bytes(figure.read_bytes()[::-1])
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"pca", "report"}
     assert differing(finished / "results", reference) == []
 
@@ -148,6 +154,7 @@ def test_another_table_of_the_same_name_replaces_results_only_when_told_to(finis
     assert stages_run(mvflow("run", other, "clean", "--replace", "--dry-run", cwd=finished)) == {"clean"}
 
     config = finished / "config.yaml"
+    assert "rename the analysis" in mvflow("run", shutil.copy(config, other.parent), cwd=finished, status=1)
     config.write_text(config.read_text().replace("birds.csv", "other/birds.csv"))
     assert stages_run(mvflow("run", config, "clean", "--dry-run", cwd=finished)) == {"clean"}
 

@@ -17,7 +17,7 @@ IMPORTED_ON_FIRST_USE = (
 
 def warm_up() -> None:
     stages = [f"mvflow.stages.{name}.run" for name, stage in STAGES.items() if not stage.on_request]
-    for module in "mvflow.runs.job", "mvflow.stages.report.run", *stages, *IMPORTED_ON_FIRST_USE:
+    for module in "mvflow.jobs.job", "mvflow.stages.report.run", *stages, *IMPORTED_ON_FIRST_USE:
         import_module(module)
     for catalog in ESTIMATORS, RULES:
         for name in catalog.names:

@@ -33,7 +33,7 @@ def here(job: str, log: str) -> int:
     sys.modules["mvflow"] = module_from_spec(spec)
     spec.loader.exec_module(sys.modules["mvflow"])
 
-    from mvflow.runs.job import main
+    from mvflow.jobs.job import main
 
     os.dup2(1, 2)  # where the job shows its progress
     return main(job, log)

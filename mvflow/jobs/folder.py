@@ -34,6 +34,10 @@ def lock_job(state: Path) -> IO[str]:
     return file
 
 
+def failure_file(state: Path, root: Path, stage: str) -> Path:
+    return state / "failures" / root.name / f"{stage}.txt"
+
+
 def failures(state: Path) -> list[str]:
     """Why jobs of this run failed. Stages that met the same cause give it once."""
     paths = sorted((state / "failures").rglob("*.txt"))

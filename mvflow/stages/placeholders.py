@@ -1,7 +1,10 @@
 """Files for the declared outputs that a stage could not compute, since Snakemake needs each to exist."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
+
+from mvflow.stages.results import RECORD, Results
 
 NO_CAUSE = "It is unavailable for this analysis. The report, and the notes in the stage's stage.json, say why."
 EMPTY_FIGURE = """\
@@ -11,7 +14,13 @@ EMPTY_FIGURE = """\
 """
 
 
-def write_placeholder(path: Path, cause: str | None) -> None:
+def write_placeholders(out: Results, outputs: Iterable[str]) -> None:
+    out.details["placeholders"] = [name for name in outputs if name not in (RECORD, *out.files)]
+    for name in out.details["placeholders"]:
+        _write(out.folder / name, out.causes.get(name))
+
+
+def _write(path: Path, cause: str | None) -> None:
     """A model gives the cause, a figure says that it is unavailable, and any other file is empty."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.parent.name == "models" or path.name == "model.json":

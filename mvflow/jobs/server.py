@@ -44,7 +44,7 @@ class Handler(StreamRequestHandler):
     def handle(self) -> None:
         folder, job, log = map(os.fsdecode, self.rfile.read().split(b"\0"))
         os.chdir(folder)
-        self.wfile.write(b"%d" % import_module("mvflow.runs.job").main(job, log))
+        self.wfile.write(b"%d" % import_module("mvflow.jobs.job").main(job, log))
 
 
 class Server(ForkingMixIn, UnixStreamServer):
@@ -67,7 +67,7 @@ def serve(address: str) -> None:
     print(address, flush=True)
 
     gc.disable()
-    import_module("mvflow.runs.warm_up").warm_up()
+    import_module("mvflow.jobs.warm_up").warm_up()
     gc.freeze()
     gc.enable()
     server.serve_forever()
