@@ -228,6 +228,11 @@ properties:
               default: 0.9
               exclusiveMinimum: 0
               maximum: 1
+            max_rotated:
+              description: Varimax is left out when parallel analysis keeps more components than this.
+              type: integer
+              default: 100
+              minimum: 1
 
         cca:
           description: Classical and robust canonical correlations. Runs once both blocks are given.

@@ -29,7 +29,7 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
     with out.attempt("PCA"):
         data = load_inputs(inputs)
         if fits := _fit(data, inputs["robust"], settings["scale"], out):
-            _report(data, fits, settings["threshold"], out)
+            _report(data, fits, settings, out)
 
 
 def _fit(data: Inputs, robust_folder: Path, scale: bool, out: Results) -> dict[str, PCA]:
@@ -42,8 +42,8 @@ def _fit(data: Inputs, robust_folder: Path, scale: bool, out: Results) -> dict[s
     return fits
 
 
-def _report(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) -> None:
-    rotated = {name: fit.varimax() for name, fit in fits.items() if fit.parallel}
+def _report(data: Inputs, fits: dict[str, PCA], settings: Mapping[str, Any], out: Results) -> None:
+    rotated, threshold = _rotate(fits, settings["max_rotated"], out), settings["threshold"]
     for name, fit in fits.items():
         _write(data, name, fit, threshold, out)
         for remark in fit.remarks():
@@ -70,6 +70,14 @@ def _report(data: Inputs, fits: dict[str, PCA], threshold: float, out: Results) 
         out.table("outlier_map", labelled(fits["robust"].outlier_map(), data.rows))
         out.figure("outlier_map", outlier_map(fits["robust"]))
     out.section = section(data, Components(fits, main, rotated, agreement, threshold, is_mapped))
+
+
+def _rotate(fits: dict[str, PCA], most: int, out: Results) -> dict[str, pd.DataFrame]:
+    if (kept := max(fit.parallel for fit in fits.values())) > most:
+        message = f"Varimax was left out, since {kept:,} components are too many to read. To get it, set"
+        out.note("info", "Varimax", f"{message} `pca.max_rotated` to {kept}.")
+        return {}
+    return {name: fit.varimax() for name, fit in fits.items() if fit.parallel}
 
 
 def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) -> None:

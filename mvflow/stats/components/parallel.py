@@ -8,7 +8,7 @@ import pandas as pd
 
 from mvflow.citations import Citation
 from mvflow.stats.core.axes import axis_names
-from mvflow.stats.core.blocks import column_squares, one_blas_thread
+from mvflow.stats.core.blocks import column_squares, one_blas_thread, stream_in_threads
 
 LEVEL = 0.95
 SEED = 1
@@ -40,7 +40,8 @@ def _thresholds(df: int, variables: int) -> np.ndarray:
     """The eigenvalues of a large matrix barely vary, so it gets few draws, and a normal quantile in their place."""
     random = np.random.default_rng(SEED)
     draws = int(np.clip(CELLS_TO_DRAW // (min(df, variables) * variables), FEWEST_DRAWS, MOST_DRAWS))
-    noise = np.array([_noise_eigenvalues(df, variables, random) for _ in range(draws)])
+    triangles = (_noise(df, variables, random) for _ in range(draws))
+    noise = np.array(list(stream_in_threads(_eigenvalues, triangles, pays=draws == FEWEST_DRAWS)))
     if draws >= 100:
         thresholds = np.quantile(noise, LEVEL, axis=0)
     else:
@@ -48,10 +49,15 @@ def _thresholds(df: int, variables: int) -> np.ndarray:
     return thresholds * (1 + 1e-9)  # a lone eigenvalue always equals that of noise, whatever the rounding
 
 
-def _noise_eigenvalues(df: int, variables: int, random: np.random.Generator) -> np.ndarray:
-    """Of the correlations of independent normal variables. Bartlett's triangle stands for any number of rows."""
+def _noise(df: int, variables: int, random: np.random.Generator) -> np.ndarray:
+    """Independent normal variables. Bartlett's triangle stands for any number of rows."""
     rank = min(df, variables)
     triangle = np.triu(random.standard_normal((rank, variables)))
     np.fill_diagonal(triangle, np.sqrt(random.chisquare(df - np.arange(rank))))
+    return triangle
+
+
+def _eigenvalues(triangle: np.ndarray) -> np.ndarray:
+    """Of the correlations."""
     triangle /= np.sqrt(column_squares(triangle))
     return np.linalg.eigvalsh(triangle @ triangle.T)[::-1]
