@@ -284,6 +284,7 @@ properties:
                 required: [name]
                 properties:
                   name: {type: string}
+                  exhaustive: {type: boolean}
                   estimator:
                     type: [string, object]
                     properties: {name: {type: string}}

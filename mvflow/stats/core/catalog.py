@@ -34,7 +34,7 @@ class Procedure:
     def describe(self) -> str:
         """The description, with the citations and any parameters that were given."""
         text = f"{self.description} {cite(*self.citations)}" if self.citations else self.description
-        numbers = [f"{name} {value:g}" for name, value in self.parameters().items() if isinstance(value, int | float)]
+        numbers = [f"{name} {value:g}" for name, value in self.parameters().items() if _is_number(value)]
         return f"{text} with {' and '.join(numbers)}" if numbers else text
 
     def references(self) -> tuple[Citation, ...]:
@@ -50,6 +50,10 @@ class Procedure:
         """What a config says to get this object."""
         parameters = self.parameters()
         return {"name": self.name, **parameters} if parameters else self.name
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 Kind = TypeVar("Kind", bound=Procedure)

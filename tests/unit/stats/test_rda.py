@@ -213,3 +213,24 @@ def test_a_group_that_loses_a_fifth_of_its_rows_is_named(moved, is_named):
     x[:moved] += 20
     remarks = mvflow.discriminant(x, np.repeat(["a", "b"], 50), "robust_rda").remarks()
     assert any("20% or more of 'a'" in remark for remark in remarks) == is_named
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("p", [20, 250])
+@pytest.mark.parametrize("own_factors", [0, 3])
+def test_the_walk_finds_the_candidate_that_trying_all_does(seed, p, own_factors):
+    random, groups = np.random.default_rng(seed), np.arange(200) % 2
+    loadings = random.normal(0, 0.3, (2, own_factors, p))[groups]  # they give the loss a second valley
+    x = random.normal(size=(200, p)) + np.einsum("if,ifp->ip", random.normal(size=(200, own_factors)), loadings)
+    x = x.cumsum(axis=1) + random.normal(0, 0.1, (2, p))[groups]
+    walked, whole = (mvflow.discriminant(x, groups, {"name": "rda", "exhaustive": way}) for way in (False, True))
+    assert (walked.a, walked.gamma) == (whole.a, whole.gamma)
+
+
+def test_a_large_table_says_how_to_try_every_candidate(tmp_path):
+    x, groups = grouped(0, (260, 260), 210)
+    assert "{name: rda, exhaustive: true}" in " ".join(mvflow.discriminant(x, groups, "rda").remarks())
+    mvflow.save_model(mvflow.discriminant(x, groups, {"name": "rda", "exhaustive": True}), tmp_path / "model.json")
+    assert "exhaustive" not in " ".join(mvflow.load_model(tmp_path / "model.json").remarks())
+    with pytest.raises(mvflow.InputError, match="true or false"):
+        mvflow.discriminant(x, groups, {"name": "rda", "exhaustive": 1})

@@ -49,6 +49,7 @@ def unseen_costs(trial: Trial, diagonals: np.ndarray, owns: np.ndarray) -> np.nd
     spread, codes, fitted, deviations = trial.spread, trial.codes, trial.fitted, trial.deviations.T
     df, dimensions = max(spread.df - 1 if fitted.any() else spread.df, 1), len(deviations)
     precisions = 1 / np.array([spread.target(diagonal, df) for diagonal in diagonals])
+    whitening = np.sqrt(precisions[:, None])
     centers = (spread.means - spread.origin) @ spread.axes
     lengths, along = precisions @ deviations**2, (precisions[:, None] * centers) @ deviations
     along_own = along[:, codes, np.arange(len(codes))]
@@ -58,9 +59,9 @@ def unseen_costs(trial: Trial, diagonals: np.ndarray, owns: np.ndarray) -> np.nd
 
     costs = np.empty((len(centers), len(diagonals), len(owns), len(codes)))
     for j, (count, root) in enumerate(zip(spread.counts, spread.roots, strict=True)):
-        weighted = root * precisions[:, None]
-        sizes, mixtures = np.linalg.eigh(weighted @ root.T)
-        sizes, axes = np.maximum(sizes, 0), mixtures.mT @ weighted
+        whitened = (root if owns.any() else root[:0]) * whitening  # without a share, a group needs no axes
+        sizes, mixtures = np.linalg.eigh(whitened @ whitened.mT)
+        sizes, axes = np.maximum(sizes, 0), mixtures.mT @ whitened * whitening
         gaps = (centers - centers[j]).T
         scores, gap_scores = axes @ deviations, axes @ gaps
         products = gap_scores.take(codes, axis=2)

@@ -12,7 +12,7 @@ from mvflow.stats.core.blocks import column_squares
 from mvflow.stats.core.moments import root
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import is_noise
-from mvflow.stats.core.shape import principal_axes
+from mvflow.stats.core.shape import NEGLIGIBLE, Axes, principal_axes
 
 # A variable that differs between groups and never within one is given this share of the spread of the means.
 LEAST_SPREAD = 1e-3
@@ -35,17 +35,13 @@ class Spread:
         scales = _scales(stacked, means, max(counts.sum() - len(counts), 1))
         stacked *= scales
         if len(stacked) + len(means) < len(scales):
-            # The means join the span, so that whatever lies outside it is equally far from every group.
-            apart = (means - means.mean(axis=0)) * scales
-            apart /= np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1)
-            span = principal_axes(np.vstack([stacked, apart])).directions
+            directions, pooled = _axes_of_span(stacked, (means - means.mean(axis=0)) * scales)
         else:
-            span = np.eye(len(scales))[:, scales > 0]
-        inside = stacked @ span
-        pooled, turn = np.linalg.eigh(inside.T @ inside)
+            directions, pooled = _axes_of_variables(stacked, scales > 0)
         ends = np.cumsum([len(group.matrix) for group in roots])
-        axes = scales[:, None] * (span @ turn)
-        return cls(counts, means, scales, axes, np.maximum(pooled, 0), np.split(inside @ turn, ends[:-1]))
+        return cls(
+            counts, means, scales, scales[:, None] * directions, pooled, np.split(stacked @ directions, ends[:-1])
+        )
 
     @property
     def df(self) -> int:
@@ -58,6 +54,24 @@ class Spread:
     def target(self, diagonal: float, df: int) -> np.ndarray:
         """The variance on each axis of the pooled covariance, moved by the share `diagonal` towards its diagonal."""
         return (1 - diagonal) * self.pooled / max(df, 1) + diagonal
+
+
+def _axes_of_variables(deviations: np.ndarray, varies: np.ndarray) -> Axes:
+    sizes, turn = np.linalg.eigh((deviations.T @ deviations)[np.ix_(varies, varies)])
+    directions = np.zeros((len(varies), len(sizes)))
+    directions[varies] = turn
+    return Axes(directions, np.maximum(sizes, 0))
+
+
+def _axes_of_span(deviations: np.ndarray, means: np.ndarray) -> Axes:
+    """The means join the span, so that whatever lies outside it is equally far from every group."""
+    directions, sizes = principal_axes(deviations)
+    beyond = means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1)
+    for _ in range(2):  # the second time removes the rounding of the first
+        beyond -= beyond @ directions @ directions.T
+    further, reach = principal_axes(beyond)
+    further = further[:, reach > NEGLIGIBLE * sizes.max(initial=0)]
+    return Axes(np.hstack([directions, further]), np.pad(sizes, (0, further.shape[1])))
 
 
 def _scales(deviations: np.ndarray, means: np.ndarray, df: int) -> np.ndarray:

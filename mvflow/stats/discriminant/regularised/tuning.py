@@ -1,12 +1,13 @@
 """The shrinkage under which the rule does best on rows that it has not seen."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product, starmap
 
 import numpy as np
 
-from mvflow.stats.core.blocks import spans, take_rows
+from mvflow.stats.core.blocks import in_threads, spans, take_rows
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.regularised.left_out import Trial, unseen_costs
 from mvflow.stats.discriminant.regularised.shrinkage import Shrinkage
@@ -20,8 +21,10 @@ MARGIN_WIDTH = 0.25  # of the step that smooths an error, as a share of the typi
 EQUAL_LOSS = 1e-9  # so that rounding never decides
 FURTHEST = 1e30  # pooled standard deviations; a held-out outlier's costs must not overflow
 
+Losses = dict[Shrinkage, float]
 
-def tuned(sample: Sample, used: Sample, spread: Spread, options: list[Shrinkage]) -> Shrinkage:
+
+def tuned(sample: Sample, used: Sample, spread: Spread, options: list[Shrinkage], exhaustive: bool) -> Shrinkage:
     """The option with the least loss on the sample's rows, left out one at a time or else with their blocks.
 
     `spread` is that of the `used` rows, which may be fewer. A row's loss is bounded, so the others cannot sway the
@@ -30,15 +33,47 @@ def tuned(sample: Sample, used: Sample, spread: Spread, options: list[Shrinkage]
     trials = [trial for trial in _trials(sample, used, spread) if len(trial.codes)] if len(options) > 1 else []
     if not trials:
         return options[0]
-    codes = np.concatenate([trial.codes for trial in trials])
-    weights = sample.priors[codes] / np.bincount(codes)[codes]
-    losses: dict[Shrinkage, float] = {}
-    for owns, diagonals in _grids(options, cells=sum(trial.deviations.size for trial in trials)):
-        costs = np.concatenate([unseen_costs(trial, np.array(diagonals), np.array(owns)) for trial in trials], axis=-1)
-        costs = costs.reshape(len(costs), -1, len(codes)) - 2 * np.log(sample.priors)[:, None, None]
-        losses |= zip(starmap(Shrinkage, product(diagonals, owns)), _row_losses(costs, codes) @ weights, strict=True)
+    score = partial(_losses, trials, sample.priors)
+    best = _best(score(options) if exhaustive else _downhill(score, options))
+    return next(option for option in options if option in best)
+
+
+def _best(losses: Losses) -> list[Shrinkage]:
     least = min(losses.values())
-    return next(option for option in options if losses[option] <= least + EQUAL_LOSS)
+    return [option for option, loss in losses.items() if loss <= least + EQUAL_LOSS]
+
+
+def _downhill(score: Callable[[list[Shrinkage]], Losses], options: list[Shrinkage]) -> Losses:
+    """The losses along two walks over the diagonals. Each ends at a diagonal whose neighbours are worse.
+
+    The loss can have two valleys. So one walk starts from the diagonal that is best when the groups share one
+    covariance matrix, which is cheap to find, and one from the largest, which suits groups that differ in shape.
+    """
+    ladder = np.unique([option.diagonal for option in options])
+    losses = score([option for option in options if option.own == 0])
+    steps = np.isin(ladder, [_best(losses)[0].diagonal, ladder[-1]])
+    least = np.full(len(ladder), np.inf)  # at each diagonal that has been tried
+    while steps.any():
+        losses |= score([option for option in options if option.diagonal in ladder[steps]])
+        least[steps] = [min(losses[option] for option in options if option.diagonal == d) for d in ladder[steps]]
+        tried, beside = np.isfinite(least), np.r_[np.inf, least, np.inf]
+        lowest = np.r_[False, tried & (least <= np.minimum(beside[:-2], beside[2:]) + EQUAL_LOSS), False]
+        steps = (lowest[:-2] | lowest[2:]) & ~tried
+    return losses
+
+
+def _losses(trials: list[Trial], priors: np.ndarray, options: list[Shrinkage]) -> Losses:
+    codes = np.concatenate([trial.codes for trial in trials])
+    weights, cells = priors[codes] / np.bincount(codes)[codes], sum(trial.deviations.size for trial in trials)
+
+    def of_grid(grid: tuple[tuple[float, ...], list[float]]) -> Losses:
+        owns, diagonals = grid
+        costs = np.concatenate([unseen_costs(trial, np.array(diagonals), np.array(owns)) for trial in trials], axis=-1)
+        costs = costs.reshape(len(costs), -1, len(codes)) - 2 * np.log(priors)[:, None, None]
+        return dict(zip(starmap(Shrinkage, product(diagonals, owns)), _row_losses(costs, codes) @ weights, strict=True))
+
+    parts = in_threads(of_grid, list(_grids(options, cells)), cells * len(priors))
+    return {option: loss for part in parts for option, loss in part.items()}
 
 
 def _grids(options: list[Shrinkage], cells: int) -> Iterator[tuple[tuple[float, ...], list[float]]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from mvflow.stats.discriminant.rules.lda import LDA
 from mvflow.stats.discriminant.rules.qda import QDA
 
 MANY_SET_ASIDE = 0.2  # of a group; so many outliers are seldom all errors
+LARGE_VARIABLES, LARGE_ROWS = 200, 500  # past both, each candidate takes long enough to be worth skipping
 
 FRIEDMAN_1989 = Citation(
     "Friedman, 1989",
@@ -92,6 +93,11 @@ class Regularised(FittedRule):
             f"Each group's covariance matrix is shrunk: it has weight a = {self.a:.2g} ({how_a}) against the pooled "
             f"matrix, and the pooled matrix's diagonal has weight γ = {self.gamma:.2g} ({how_gamma}).",
         ]
+        if not cast(RDA, self.rule).is_exhaustive(int(np.sum(self.used + self.set_aside)), len(self.columns)):
+            remarks.append(
+                "The tuning ended once it had stopped improving. To try every candidate, give the rule as "
+                f"`{{name: {self.rule.name}, exhaustive: true}}`."
+            )
         if self.set_aside.any():
             remarks.append(f"The rule was fitted without {counted(self.set_aside.sum(), 'outlying row')}.")
         many = self.set_aside >= np.maximum(MANY_SET_ASIDE * (self.used + self.set_aside), LEAST_CLUSTER_ROWS)
@@ -132,10 +138,14 @@ class RDA(Rule):
 
     a: float | None = None
     gamma: float | None = None
+    exhaustive: bool | None = None  # whether tuning tries every candidate; by default it does unless the table is large
 
     def __post_init__(self) -> None:
         for name, value in self.parameters().items():
-            if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+            if name == "exhaustive":
+                if not isinstance(value, bool):
+                    raise InputError(f"The {self.name} rule's `exhaustive` is {value!r}. It must be true or false.")
+            elif isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
                 raise InputError(f"The {self.name} rule's `{name}` is {value!r}. It must be a number from 0 to 1.")
 
     def parameters(self) -> dict[str, float]:
@@ -145,6 +155,11 @@ class RDA(Rule):
         if len(sample.rows) > MAX_INVERTED_VARIABLES:
             what = f"variables in a table of over {MAX_INVERTED_VARIABLES:,} rows"
             check_limit(len(sample.table.names), MAX_INVERTED_VARIABLES, what, FEWER)
+
+    def is_exhaustive(self, rows: int, variables: int) -> bool:
+        if self.a is not None or self.gamma is not None:  # few candidates are left
+            return True
+        return rows <= LARGE_ROWS or variables <= LARGE_VARIABLES if self.exhaustive is None else self.exhaustive
 
     def rows_to_fit(self, sample: Sample) -> Sample:
         return sample
@@ -163,6 +178,7 @@ class RDA(Rule):
             used,
             spread,
             candidates(self.a, self.gamma, wide=len(setup.columns) >= spread.df),
+            self.is_exhaustive(len(sample.rows), len(setup.columns)),
         )
         a = shrinkage.a if self.a is None else self.a
         gamma = shrinkage.gamma if self.gamma is None else self.gamma
