@@ -12,7 +12,7 @@ import numpy as np
 from mvflow.citations import Citation
 from mvflow.stats.core.blocks import column_squares, map_blocks, one_blas_thread, spans
 from mvflow.stats.core.limits import check_limit
-from mvflow.stats.core.scatter import Scatter, Singular
+from mvflow.stats.core.scatter import LARGE_MATRIX, Scatter, Singular
 from mvflow.stats.discriminant.likelihood import (
     CONVERGED,
     MAX_STEPS,
@@ -27,6 +27,7 @@ from mvflow.stats.discriminant.likelihood import (
 
 MAX_WORK = 10**10  # of one step's curvature: rows² × terms, or rows × terms³ / 4 if that is less
 LEAST_CURVATURE = 0.01  # as a share of the information; it bounds a step along a flat direction
+SAFE_IN_SINGLE = 1e6  # smaller values cannot overflow the curvature in single precision
 
 FIRTH_1993 = Citation(
     "Firth, 1993", "Firth, D. (1993). Bias reduction of maximum likelihood estimates. Biometrika, 80, 27–38."
@@ -97,11 +98,12 @@ def uphill(curvature: np.ndarray, score: np.ndarray, least: float = LEAST_CURVAT
 def slope(signed: np.ndarray, at: Penalised) -> Slope:
     information = _information(at)
     miss, weight = miss_and_weight(at.point.coef @ signed)
-    leverage = weight * information.squared_distances(signed.T)
+    z = information.whitener @ signed
+    leverage = weight * column_squares(z)
     score = at.point.score + signed @ (leverage * (miss - 0.5))
     # The penalty bends little while much weight is left, and then only through rows with leverage.
     rows = np.flatnonzero(leverage > (1e-9 if weight.sum() < 20 * len(signed) else 1e-2))
-    bend = _penalty_curvature(information.whitener @ signed.take(rows, axis=1), miss[rows], weight[rows])
+    bend = _penalty_curvature(z.take(rows, axis=1), miss[rows], weight[rows])
     return Slope(information.whitener, information.whitener @ score, np.eye(len(signed)) - bend)
 
 
@@ -121,13 +123,19 @@ def _penalty_curvature(z: np.ndarray, miss: np.ndarray, weight: np.ndarray) -> n
     return ((z * (column_squares(z) * weight * (1 - 6 * weight))) @ z.T - pairs) / 2
 
 
+def _precision(z: np.ndarray) -> type[np.floating]:
+    """Single precision halves a large fit's time. The curvature only steers the steps; the score decides their end."""
+    return np.float32 if len(z) > LARGE_MATRIX and np.abs(z).max(initial=0) < SAFE_IN_SINGLE else np.float64
+
+
 def _by_pairs_of_rows(z: np.ndarray, change: np.ndarray) -> np.ndarray:
     """The sum of change_i change_j (z_i · z_j)² z_i z_jᵀ over all rows i and j."""
-    scaled, half = z * change, np.zeros((len(z), len(z)))
+    z = (z * np.cbrt(change)).astype(_precision(z))  # each row enters three times
+    half = np.zeros((len(z), len(z)))
     for span in spans(z.shape[1], max(z.shape[1], 1), least=128):
         squares = np.square(z[:, span].T @ z[:, span.start :])
         squares[:, : len(squares)] /= 2  # the pairs within the span come in both orders
-        half += scaled[:, span] @ (squares @ scaled[:, span.start :].T)
+        half += z[:, span] @ (squares @ z[:, span.start :].T)
     return half + half.T
 
 

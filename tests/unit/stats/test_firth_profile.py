@@ -89,3 +89,11 @@ def test_a_separated_table_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(firth, "MAX_WORK", 200)
     with pytest.raises(mvflow.LimitError, match="Firth's fit of 2 variables are past the limit"):
         mvflow.discriminant(*separated(), "logistic")
+
+
+def test_a_curvature_in_single_precision_reaches_the_same_fit(monkeypatch):
+    x, groups = separated(sizes=(150, 150), p=110)
+    found = mvflow.discriminant(x, groups, "logistic")
+    monkeypatch.setattr(firth, "SAFE_IN_SINGLE", 0)
+    assert found.firth
+    assert_allclose(found.coefficients, mvflow.discriminant(x, groups, "logistic").coefficients, rtol=1e-8)
