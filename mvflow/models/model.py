@@ -201,9 +201,9 @@ def _classes(rule: FittedRule, monitor: Monitor | None, rows: Table, say: Callab
     for sentence in rule.unseen_levels(rows):
         say(sentence)
     ready = rule.apply_steps(rows)
-    columns: dict[str, Any] = {"predicted": rule.groups_of(ready)}
-    if rule.has_posterior:
-        shares = rule.posteriors_of(ready)
+    predicted, shares = rule.groups_and_posteriors(ready)
+    columns: dict[str, Any] = {"predicted": predicted}
+    if shares is not None:
         columns |= {f"posterior_{group}": share for group, share in zip(rule.groups, shares, strict=True)}
     columns["outside_all_regions"] = monitor.outside(ready) if monitor else pd.array([None] * len(rows.x), "boolean")
     if rule.categories:

@@ -8,13 +8,13 @@ import pandas as pd
 from mvflow.errors import UnavailableError, unknown
 from mvflow.progress import tracked
 from mvflow.stats.core.arguments import check_whole
-from mvflow.stats.core.blocks import take_rows
+from mvflow.stats.core.blocks import folds_share_threads, stream_in_threads, take_rows
 from mvflow.stats.core.diagnosis import within
 from mvflow.stats.core.distributions import wilson_interval
 from mvflow.stats.core.sample import Sample, as_sample
 from mvflow.stats.covariance.base import Estimator, EstimatorLike, as_estimator
 from mvflow.stats.regions import KINDS, group_region
-from mvflow.stats.validation.folds import Scheme
+from mvflow.stats.validation.folds import Scheme, Split
 
 # Each turns standard normal rows into rows of that distribution.
 DISTRIBUTIONS: dict[str, Callable[[np.ndarray, np.random.Generator], np.ndarray]] = {
@@ -32,16 +32,26 @@ def held_out_coverage(
     group = sample.group(j)
     inside = dict.fromkeys(kinds, 0)
     failures: dict[str, UnavailableError] = {}
-    for place, train, test, _ in Scheme("kfold", seed=seed).splits(group):
-        future = take_rows(sample.table.x, test.rows)
+
+    def test(split: Split) -> dict[str, int | UnavailableError]:
+        future = take_rows(sample.table.x, split.test.rows)
+        counts: dict[str, int | UnavailableError] = {}
         for kind in list(inside):
             try:
-                with sample.in_group(j), within(place):
-                    inside[kind] += _count_inside(train, future, kind, alpha, estimator)
+                with sample.in_group(j), within(split.place):
+                    counts[kind] = _count_inside(split.train, future, kind, alpha, estimator)
             except UnavailableError as error:
-                failures[kind] = error
+                counts[kind] = error
+        return counts
+
+    rows, splits = len(group.rows), Scheme("kfold", seed=seed).splits(group)
+    for counts in stream_in_threads(test, splits, folds_share_threads(rows * len(sample.table.names))):
+        for kind in list(inside):
+            if isinstance(found := counts[kind], UnavailableError):
+                failures[kind] = found
                 del inside[kind]
-    rows = len(group.rows)
+            else:
+                inside[kind] += found
     return _verdicts({kind: count / rows for kind, count in inside.items()}, rows, alpha), failures
 
 

@@ -10,12 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from mvflow.stats.core.blocks import in_threads, spans
+from mvflow.stats.core.blocks import spans, stream_in_threads
 from mvflow.tables.spelling import CONTROL, inert
 
 FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
 SIGNED_NUMBER = r"^[-+][0-9]*[.]?[0-9]+([eE][-+]?[0-9]+)?$"
-BLOCKS_IN_MEMORY = 16
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path | BinaryIO) -> None:
@@ -34,8 +33,7 @@ def write_csv(frame: pd.DataFrame, path: str | Path | BinaryIO) -> None:
 
     blocks = spans(len(table), max(len(names), 1), least=200)
     with open(path, "wb") if isinstance(path, str | Path) else nullcontext(path) as file:
-        for start in range(0, len(blocks), BLOCKS_IN_MEMORY):
-            file.writelines(in_threads(as_csv, blocks[start : start + BLOCKS_IN_MEMORY]))
+        file.writelines(stream_in_threads(as_csv, blocks, pays=len(blocks) > 1))
 
 
 def _unlike(name: Hashable, taken: pd.Index) -> Hashable:

@@ -9,7 +9,6 @@ from mvflow.stages.results import Results
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.selection.defaults import is_wide
-from mvflow.stats.validation.allocation import is_closed_form
 from mvflow.stats.validation.folds import Scheme
 
 ON_POOLED_ROWS = ("lda", "logistic")
@@ -21,7 +20,7 @@ STEADY_TESTS = 20_000  # an error from this many tested rows hardly depends on t
 REPEATED_CELLS = 1_200_000  # the rounds of folds together cover about this many cells
 CELLS_PER_GROUP = 3_000  # a group costs as much as this many cells, however small it is
 SHARE_PER_GROUP = 0.025  # or as this share of all cells, since every row is scored for every group
-QUICK_BLOCK_REFITS = 500  # up to this many blocks, a rule with a closed form leaves each out unasked
+MOST_LEFT_OUT_BLOCKS = 500  # up to this many blocks, a rule with a closed form leaves each out unasked
 
 
 def usual_rules(sample: Sample, out: Results) -> list[str]:
@@ -60,7 +59,5 @@ def usual_repeats(sample: Sample) -> int:
 
 
 def has_quick_loo(rule: Rule, sample: Sample) -> bool:
-    if is_closed_form(rule, sample):
-        return True
-    has_few_blocks = sample.blocks is not None and Scheme("loo").count(sample) <= QUICK_BLOCK_REFITS
+    has_few_blocks = sample.blocks is None or Scheme("loo").count(sample) <= MOST_LEFT_OUT_BLOCKS
     return rule.has_closed_form and has_few_blocks and not sample.table.has_gaps

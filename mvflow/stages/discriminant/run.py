@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from mvflow.models.model import Model
 from mvflow.progress import tracked
 from mvflow.report.section import NextStep
 from mvflow.stages.classify import Published, publish
@@ -21,6 +22,7 @@ from mvflow.stages.training import Training
 from mvflow.stats.core.advice import too_few_in_groups
 from mvflow.stats.core.catalog import Spec, name_of
 from mvflow.stats.discriminant.base import FittedRule
+from mvflow.stats.monitoring.monitor import fit_monitor
 from mvflow.tables.store import load_clean
 from mvflow.words import capital, rule_phrase
 
@@ -34,17 +36,17 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         new.tell(out)
     specs = settings["rules"] or usual_rules(training.sample, out)
     fits = _fit(specs, training, out)
-    validation = validate({name: fit.rule for name, fit in fits.items()}, training.sample, settings, out)
+    validation = validate(fits, training.sample, settings, out)
     published = {
         name: publish(name, fit, training, new, out) for name, fit in tracked(fits.items(), "saving the rules")
     }
     for name, rule in published.items():
-        _write_predictions(name, rule, validation, training, out)
         _summarise(name, rule, validation, training, out)
     if validation.rates:
         _write_errors(validation, published, training, out)
         draw_errors(validation, published, out)
     if fits:
+        _write_predictions(published, validation, training, out)
         _note_first(next(iter(published.values())), validation, training, out)
         draw_rules(training, fits, out)
     out.section = section(training, published, validation, new)
@@ -77,12 +79,17 @@ def _note_first(rule: Published, validation: Validation, training: Training, out
         out.table("imputed", rule.fit.imputed(training.rows.x))
 
 
-def _write_predictions(name: str, rule: Published, validation: Validation, training: Training, out: Results) -> None:
-    predictions = rule.model.classify(training.rows.x).drop(columns="incomplete")
-    for (of, scheme), error in validation.rates.items():
-        if of == name and scheme != "apparent":
-            predictions[f"predicted_{scheme}"] = error.allocated
-    out.table(f"{name}/predictions", training.labelled(predictions))
+def _write_predictions(
+    published: Mapping[str, Published], validation: Validation, training: Training, out: Results
+) -> None:
+    monitor, ready = fit_monitor(training.sample, training.settings["alpha"]), training.sample.prepared().table
+    outside = {"outside_all_regions": monitor.outside(ready)} if monitor else {}  # the same for every rule
+    for name, rule in published.items():
+        predictions = Model(rule.fit).classify(training.rows.x).drop(columns="incomplete").assign(**outside)
+        for (of, scheme), error in validation.rates.items():
+            if of == name and scheme != "apparent":
+                predictions[f"predicted_{scheme}"] = error.allocated
+        out.table(f"{name}/predictions", training.labelled(predictions))
 
 
 def _summarise(name: str, rule: Published, validation: Validation, training: Training, out: Results) -> None:

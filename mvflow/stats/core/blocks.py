@@ -18,6 +18,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 BLOCK_CELLS = 120_000
+LEAST_THREADED_CELLS = 15_000  # in a group; a smaller fit is mostly Python, which runs on one thread at a time
+MOST_THREADED_CELLS = 5_000_000  # a larger fit has threads of its own, and two at once would double the memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -66,6 +68,11 @@ def stream_in_threads(work: Callable[[Item], Result], items: Iterable[Item], pay
             if len(running) > thread_count():
                 yield running.popleft().result()
         yield from (future.result() for future in running)
+
+
+def folds_share_threads(cells: int, groups: int = 1) -> bool:
+    """Whether it pays to fit several folds of a table at once."""
+    return LEAST_THREADED_CELLS * groups <= cells <= MOST_THREADED_CELLS
 
 
 def _submitted(

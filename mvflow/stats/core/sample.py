@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mvflow.errors import InputError, unknown
+from mvflow.stats.core.blocks import LEAST_THREADED_CELLS, in_threads
 from mvflow.stats.core.data import Data, Table, as_pandas, as_table, check_same_rows
 from mvflow.stats.core.diagnosis import check_width, within
 from mvflow.stats.core.labels import group_number, sorted_labels
@@ -92,6 +93,12 @@ class Sample:
         if key not in self.cache:
             self.cache[key] = compute()
         return self.cache[key]
+
+    def for_each_group(self, work: Callable[[int], Learned]) -> list[Learned]:
+        """`work` on each group's number, side by side where that pays."""
+        cells, k = int(self.counts.sum()) * len(self.table.names), len(self.groups)
+        is_even = 3 * self.counts.max() < 2 * self.counts.sum()  # or else one thread would do most of the work
+        return in_threads(work, range(k), cells if is_even and cells >= LEAST_THREADED_CELLS * k else 0)
 
     def prepared(self) -> "Sample":
         """The sample once its steps are learned from its own rows, and applied to every row of the table."""

@@ -9,7 +9,7 @@ import numpy as np
 from mvflow.errors import UnavailableError
 from mvflow.phrases import quoted
 from mvflow.stats.catalogs import ESTIMATORS
-from mvflow.stats.core.blocks import in_threads, one_blas_thread
+from mvflow.stats.core.blocks import one_blas_thread
 from mvflow.stats.core.catalog import Procedure, Spec
 from mvflow.stats.core.diagnosis import check_size
 from mvflow.stats.core.sample import Sample
@@ -61,9 +61,7 @@ class Estimator(Procedure, ABC):
             raise
 
     def _scatters(self, sample: Sample) -> list[Scatter]:
-        is_even = 3 * sample.counts.max() < 2 * sample.counts.sum()  # or else one thread would do most of the work
-        cells = sample.table.x.size if is_even else 0
-        return in_threads(lambda j: self.fit(sample, j).scatter, range(len(sample.groups)), cells)
+        return sample.for_each_group(lambda j: self.fit(sample, j).scatter)
 
     def support(self, sample: Sample) -> Sample:
         """The rows that each group's fit rests on."""

@@ -12,7 +12,7 @@ import pandas as pd
 from mvflow.citations import Citation
 from mvflow.errors import InputError, TooFewRowsError, UnavailableError
 from mvflow.phrases import counted
-from mvflow.stats.core.blocks import per_row
+from mvflow.stats.core.blocks import in_threads, per_row, spans
 from mvflow.stats.core.catalog import Procedure
 from mvflow.stats.core.data import Data, Table, new_rows
 from mvflow.stats.core.labels import group_number
@@ -234,13 +234,18 @@ class FittedRule(Result):
         """A sentence for each category in which rows from `read` have a level that no training row had."""
         return self._coding.unseen(table)
 
-    def groups_of(self, ready: Table) -> pd.api.extensions.ExtensionArray:
-        """The group of each prepared row."""
-        return self.groups.array.take(per_row(lambda block: self.decide(block)[0], ready.x))
+    def groups_and_posteriors(self, ready: Table) -> tuple[pd.api.extensions.ExtensionArray, np.ndarray | None]:
+        """The group of each prepared row, and any posteriors as groups × rows, from one pass over the rows."""
+        codes = np.empty(len(ready.x), int)
+        shares = np.empty((len(self.groups), len(codes))) if self.has_posterior else None
 
-    def posteriors_of(self, ready: Table) -> np.ndarray:
-        """Groups × prepared rows."""
-        return per_row(lambda block: posteriors(self.costs(block)), ready.x)
+        def fill(span: slice) -> None:
+            codes[span], costs = self.decide(ready.x[span])
+            if shares is not None:
+                shares[:, span] = posteriors(costs)
+
+        in_threads(fill, spans(*ready.x.shape))
+        return self.groups.array.take(codes), shares
 
     def imputed(self, new: Data) -> pd.DataFrame:
         """List the gaps in some rows, and what a rule that was fitted with `gaps="impute"` fills them with.
@@ -288,7 +293,8 @@ class FittedRule(Result):
         ['Adelie', 'Adelie']
         """
         table = self.prepare(new)
-        return pd.Series(self.groups_of(table), table.index, name="predicted", copy=False)
+        codes = per_row(lambda block: self.decide(block)[0], table.x)
+        return pd.Series(self.groups.array.take(codes), table.index, name="predicted", copy=False)
 
     def posterior(self, new: Data) -> pd.DataFrame:
         """Find each row's probability of each group.
@@ -312,7 +318,8 @@ class FittedRule(Result):
         if not self.has_posterior:
             raise UnavailableError(f"The {self.rule.name} rule has no posteriors. Use `predict`.")
         table = self.prepare(new)
-        return pd.DataFrame(self.posteriors_of(table).T, table.index, self.groups, copy=False)
+        shares = per_row(lambda block: posteriors(self.costs(block)), table.x)
+        return pd.DataFrame(shares.T, table.index, self.groups, copy=False)
 
     def evaluate(self, x: Data, groups: Labels, *, blocks: Labels | None = None) -> ErrorRate:
         """Score the rule on a labelled test set.

@@ -6,7 +6,7 @@ old ones (Sherman and Morrison). Here a distance is under the cross-products: DÂ
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -82,6 +82,30 @@ class GaussianFit(FittedRule):
     @abstractmethod
     def left_out_costs(self, block: np.ndarray, j: int, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For training rows of group j: their costs had each been left out, and `remainder` for each."""
+
+    @abstractmethod
+    def left_out_block_costs(self, block: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
+        """For training rows of the groups `codes`: their costs had all been left out, or None if that takes a refit."""
+
+
+class Remaining(NamedTuple):
+    """A fit without some of its rows, in coordinates in which the cross-products of all its rows are the identity."""
+
+    shifts: np.ndarray  # of the groups' means, a column for each
+    products: np.ndarray
+    log_det: float
+
+
+def remaining(deviations: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> Remaining | None:
+    """`deviations` are those rows less their groups' means, a column for each. None if too little is left."""
+    membership = codes[:, None] == np.arange(len(counts))
+    left = counts - membership.sum(axis=0)
+    if not left.all() or left.sum() - len(counts) < len(deviations):
+        return None
+    shifts = deviations @ membership / -left
+    products = np.eye(len(deviations)) - deviations @ deviations.T - (shifts * left) @ shifts.T
+    sign, log_det = np.linalg.slogdet(products)
+    return Remaining(shifts, products, log_det) if sign > 0 and log_det > np.log(SAFE_REMAINDER) else None
 
 
 def penalties(rule: Rule, priors: np.ndarray, log_dets: np.ndarray) -> np.ndarray:
@@ -173,6 +197,19 @@ class SeparateFit(GaussianFit):
         left = remainder(own, counts[j])
         costs[j] = left_out_separate(self.rule, own, left, counts[j], len(self.columns))
         return costs + self._penalties(), left
+
+    def left_out_block_costs(self, block: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
+        distances, log_dets = self._distances(block), np.array([scatter.log_det for scatter in self.scatters])
+        for j in np.unique(codes):
+            own = codes == j
+            df, deviations = counts[j] - 1 - own.sum(), self.scatters[j].whiten(block) / np.sqrt(counts[j] - 1)
+            rest = remaining(deviations[:, own], np.zeros(own.sum()), counts[[j]])
+            if rest is None:
+                return None
+            deviations -= rest.shifts
+            distances[j] = df * np.sum(deviations * np.linalg.solve(rest.products, deviations), axis=0)
+            log_dets[j] += rest.log_det + len(deviations) * np.log((counts[j] - 1) / df)
+        return distances + penalties(self.rule, self.setup.priors, log_dets)[:, None]
 
     def _distances(self, block: np.ndarray) -> np.ndarray:
         return np.array([scatter.block_distances(block) for scatter in self.scatters])

@@ -31,11 +31,9 @@ class Monitor:
         x = self._values(table)
         inside, doubtful = np.zeros(len(x), bool), np.full(len(x), None in self.regions)
         for region in filter(None, self.regions):
-            holds = region.holds(region.distances(x))
-            if region.rough:
-                doubtful |= holds
-            else:
-                inside |= holds
+            undecided = np.flatnonzero(~inside)
+            held = undecided[region.holds(region.distances(x, undecided))]
+            (doubtful if region.rough else inside)[held] = True
         return pd.arrays.BooleanArray(~inside, mask=doubtful & ~inside)
 
     def inspect(self, table: Table) -> pd.DataFrame:

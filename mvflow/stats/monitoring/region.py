@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -28,8 +29,8 @@ class OrdinaryRegion:
     used: int | None = None  # the training rows that it rests on, if known
     set_aside: int | None = None
 
-    def distances(self, x: np.ndarray) -> np.ndarray:
-        return np.sqrt(per_row(self.metric.squared, x))
+    def distances(self, x: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+        return np.sqrt(per_row(self.metric.squared, x, rows))
 
     def holds(self, distances: np.ndarray) -> np.ndarray:
         return distances <= self.cutoff * math.sqrt(TIE)
@@ -39,8 +40,7 @@ def ordinary_regions(sample: Sample, alpha: float) -> list[OrdinaryRegion]:
     """A region for each group, from the rows that the screen keeps."""
     clean, p = kept(sample), len(sample.table.names)
     metrics, distances = [], []
-    for j, rows in enumerate(sample.members):
-        metric, unseen = fit_metric(clean, j)
+    for rows, (metric, unseen) in zip(sample.members, clean.for_each_group(partial(fit_metric, clean)), strict=True):
         flagged = take_rows(sample.table.x, rows[clean.codes[rows] < 0])
         metrics.append(metric)
         distances.append(_with_tail(unseen, per_row(metric.squared, flagged)) if len(unseen) else unseen)

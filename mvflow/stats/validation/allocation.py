@@ -8,7 +8,14 @@ import numpy as np
 from mvflow.errors import UnavailableError
 from mvflow.progress import tracked
 from mvflow.stats.catalogs import RULES
-from mvflow.stats.core.blocks import in_threads, one_blas_thread, spans, stream_in_threads, take_rows
+from mvflow.stats.core.blocks import (
+    folds_share_threads,
+    in_threads,
+    one_blas_thread,
+    spans,
+    stream_in_threads,
+    take_rows,
+)
 from mvflow.stats.core.diagnosis import check_size, within
 from mvflow.stats.core.limits import check_refits
 from mvflow.stats.core.sample import Sample
@@ -17,13 +24,10 @@ from mvflow.stats.discriminant.gaussian import SAFE_REMAINDER, GaussianFit, Gaus
 from mvflow.stats.validation.folds import Scheme, Split, too_small_to_split
 from mvflow.stats.validation.outcomes import Allocation
 
-LEAST_THREADED_CELLS = 15_000  # in a group; a smaller fit is mostly Python, which runs on one thread at a time
-MOST_THREADED_CELLS = 5_000_000  # a larger fit has threads of its own, and two at once would double the memory
 
-
-def is_closed_form(rule: Rule, sample: Sample) -> bool:
-    """Whether leave-one-out needs no refitting. Leaving out a block of rows, or filling gaps, always does."""
-    return rule.has_closed_form and sample.blocks is None and not (sample.steps and sample.table.has_gaps)
+def _is_closed_form(rule: Rule, sample: Sample) -> bool:
+    """Whether leave-one-out needs no refitting. Filling gaps always does, and so do categories with blocks."""
+    return rule.has_closed_form and not (sample.steps and (sample.table.has_gaps or sample.blocks is not None))
 
 
 def allocate(rule: Rule, sample: Sample, scheme: Scheme, keep_costs: bool = False) -> Allocation:
@@ -39,17 +43,22 @@ def allocate_all(
     sample: Sample,
     scheme: Scheme,
     with_costs: Sequence[Rule] = (),
+    unrepeated: Sequence[Rule] = (),
     progress: bool = False,
 ) -> list[Allocation | UnavailableError]:
-    """Each rule's allocation, or why it has none. They share the folds, and each fold's estimates."""
+    """Each rule's allocation, or why it has none. They share the folds, and each fold's estimates.
+
+    The `unrepeated` rules are tested in the first round alone.
+    """
     allocations: dict[int, Allocation] = {}
     failures: dict[int, UnavailableError] = {}
     refitted = []
     for i, rule in enumerate(rules):
         try:
-            allocations[i] = Allocation.empty(sample, scheme.rounds(sample), rule in with_costs and rule.has_posterior)
-            if scheme.name == "loo" and is_closed_form(rule, sample):
-                _leave_one_out(rule, sample, allocations[i])
+            rounds = 1 if rule in unrepeated else scheme.rounds(sample)
+            allocations[i] = Allocation.empty(sample, rounds, rule in with_costs and rule.has_posterior)
+            if scheme.name == "loo" and _is_closed_form(rule, sample):
+                (_leave_rows_out if sample.blocks is None else _leave_blocks_out)(rule, sample, allocations[i])
             else:
                 check_refits(scheme.count(sample), len(sample.rows), "Use the scheme `kfold`.")
                 refitted.append(i)
@@ -60,17 +69,19 @@ def allocate_all(
         failed = {}
         for i in refitted:
             try:
-                allocate_split(rules[i], split, allocations[i])
+                if split.round < len(allocations[i].codes):
+                    allocate_split(rules[i], split, allocations[i])
             except UnavailableError as error:
                 failed[i] = error
         return failed
 
     try:
-        splits = scheme.splits(sample) if refitted else ()
-        splits = tracked(splits, f"{scheme.name} error rates", scheme.count(sample)) if progress else splits
-        for failed in stream_in_threads(test, splits, _threads_pay(rules, sample)):
+        count, splits = (scheme.count(sample), scheme.splits(sample)) if refitted else (0, iter(()))
+        splits = tracked(splits, f"{scheme.name} error rates", count) if progress else splits
+        for done, failed in enumerate(stream_in_threads(test, splits, count > 1 and _threads_pay(rules, sample)), 1):
             failures = failed | failures  # the earliest split gives the cause
-            refitted = [i for i in refitted if i not in failed]
+            finished = unrepeated if done * scheme.repeats >= count else ()
+            refitted = [i for i in refitted if i not in failed and rules[i] not in finished]
             if not refitted:
                 break
     except UnavailableError as error:  # the rows cannot be split
@@ -80,9 +91,8 @@ def allocate_all(
 
 def _threads_pay(rules: Sequence[Rule], sample: Sample) -> bool:
     """Whether to fit several folds at once. Another library's rule may not be safe on threads."""
-    cells = sample.table.x.size
     are_ours = all(rule.name in RULES.names for rule in rules)
-    return are_ours and LEAST_THREADED_CELLS * len(sample.groups) <= cells <= MOST_THREADED_CELLS
+    return are_ours and folds_share_threads(sample.table.x.size, len(sample.groups))
 
 
 def allocate_split(rule: Rule, split: Split, allocation: Allocation) -> None:
@@ -105,7 +115,7 @@ def check_leave_one_out(rule: Rule, sample: Sample, p: int) -> None:
                 check_size(sample.counts[smallest] - 1, p, spare=1)
 
 
-def _leave_one_out(rule: Rule, sample: Sample, allocation: Allocation) -> None:
+def _leave_rows_out(rule: Rule, sample: Sample, allocation: Allocation) -> None:
     fitted = cast(GaussianFit, rule.fit(sample))
     x = sample.prepared().table.x
     check_leave_one_out(rule, sample, x.shape[1])
@@ -123,3 +133,15 @@ def _leave_one_out(rule: Rule, sample: Sample, allocation: Allocation) -> None:
         rest = sample.only([rows[rows != row] for rows in sample.members])
         with within(f"Without row {sample.table.index[row]}"):
             allocation.classify(rule.fit(rest).decide, rest.prepared().table.x, np.array([row]))
+
+
+def _leave_blocks_out(rule: Rule, sample: Sample, allocation: Allocation) -> None:
+    fitted, blocks = cast(GaussianFit, rule.fit(sample)), cast(np.ndarray, sample.blocks)
+    by_block = sample.rows[np.argsort(blocks[sample.rows], kind="stable")]
+    for rows in np.split(by_block, np.flatnonzero(np.diff(blocks[by_block])) + 1):
+        costs = fitted.left_out_block_costs(take_rows(sample.table.x, rows), sample.codes[rows], sample.counts)
+        if costs is not None:
+            allocation.record(rows, fitted.allocate(costs), costs)
+        else:
+            is_held = [blocks[members] == blocks[rows[0]] for members in sample.members]
+            allocate_split(rule, Scheme("loo").split(sample, is_held), allocation)

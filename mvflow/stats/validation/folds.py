@@ -69,12 +69,16 @@ class Scheme:
         count = self._per_round(sample)
         fold_of = self._assign(sample, count, random)
         for fold in range(count):
-            test = sample.only([rows[of == fold] for rows, of in zip(sample.members, fold_of, strict=True)])
-            train = sample.only([rows[of != fold] for rows, of in zip(sample.members, fold_of, strict=True)])
-            absent = (train.counts == 0) | ((test.counts == 0) & (self.name == "holdout"))
-            if absent.any():
-                raise too_small_to_split(sample, int(absent.argmax()))
-            yield Split(self._place(test, fold), train, test, round)
+            yield self.split(sample, [of == fold for of in fold_of], fold, round)
+
+    def split(self, sample: Sample, is_held: list[np.ndarray], fold: int = 0, round: int = 0) -> Split:
+        """`is_held` says, for each group, which of its rows are left out."""
+        test = sample.only([rows[held] for rows, held in zip(sample.members, is_held, strict=True)])
+        train = sample.only([rows[~held] for rows, held in zip(sample.members, is_held, strict=True)])
+        absent = (train.counts == 0) | ((test.counts == 0) & (self.name == "holdout"))
+        if absent.any():
+            raise too_small_to_split(sample, int(absent.argmax()))
+        return Split(self._place(test, fold), train, test, round)
 
     def _assign(self, sample: Sample, count: int, random: np.random.Generator) -> list[np.ndarray]:
         """For each group, the fold in which each of its rows is left out, or −1."""

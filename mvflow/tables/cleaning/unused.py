@@ -59,13 +59,13 @@ def left_out_categories(raw: RawTable, cleaned: Cleaned, label_case: str | None)
 
 def small_codes(cleaned: Cleaned) -> list[str]:
     """The variables whose values are a few small whole numbers, each on several rows, as codes of categories are."""
-    table = cleaned.table
-    values = table.values[table.variables].to_numpy(float)
+    table, variables = cleaned.table, cleaned.table.variables
+    values = table.values[variables].to_numpy(float)
     first_rows = np.nan_to_num(values[:100])
     could_be = np.isin(first_rows, SMALL_CODES).all(axis=0)
     found = []
     for place in np.flatnonzero(could_be):
-        name, codes = table.variables[place], pd.Series(values[:, place]).dropna().unique()
+        name, codes = variables[place], pd.Series(values[:, place]).dropna().unique()
         are_small = np.isin(codes, SMALL_CODES).all() and 4 * len(codes) <= len(values)
         if are_small and cleaned.roles[name] != ITEM and name not in table.transforms:
             found.append(name)

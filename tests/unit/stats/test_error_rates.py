@@ -7,6 +7,9 @@ from scipy.stats import binomtest
 
 import mvflow
 from mvflow.stats.core.sample import as_sample
+from mvflow.stats.discriminant.rules.lda import LDA
+from mvflow.stats.discriminant.rules.qda import QDA
+from mvflow.stats.validation.allocation import allocate, allocate_all
 from mvflow.stats.validation.folds import Scheme
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import (
@@ -154,6 +157,29 @@ def test_blocks_are_left_out_whole(scheme, spanning):
     for test in left_out(x, groups, scheme, blocks):
         assert set(blocks[test]).isdisjoint(blocks.drop(test))
         assert scheme != "loo" or blocks[test].nunique() == 1
+
+
+@pytest.mark.parametrize("rule", GAUSSIAN_RULES)
+@pytest.mark.parametrize("seed", range(4))
+def test_leaving_blocks_out_in_closed_form_equals_refitting(rule, seed):
+    x, groups = grouped(seed)
+    blocks = pd.Series(np.random.default_rng(seed).integers(0, 30, len(x)))
+    blocks = blocks.astype(str) + groups if seed % 2 else blocks
+    x.iloc[0, 0] *= 10.0 ** (2 * seed)  # from 10,000 on, its block must be refitted
+    priors = unequal_priors(groups)
+    found = mvflow.error_rate(x, groups, rule, priors=priors, blocks=blocks)
+    for _, test in x.groupby(blocks):
+        refit = mvflow.discriminant(x.drop(test.index), groups.drop(test.index), rule, priors=priors)
+        assert_array_equal(found.predicted[test.index], refit.predict(test))
+        if refit.has_posterior:
+            assert_allclose(found.posterior.loc[test.index], refit.posterior(test), atol=1e-9)
+
+
+def test_an_unrepeated_rule_has_the_first_round_of_folds():
+    sample, rules = as_sample(*grouped(1)), [LDA(), QDA()]
+    repeated, once = allocate_all(rules, sample, Scheme("kfold", repeats=3), unrepeated=rules[1:])
+    assert_array_equal(repeated.codes, allocate(LDA(), sample, Scheme("kfold", repeats=3)).codes)
+    assert_array_equal(once.codes, allocate(QDA(), sample, Scheme("kfold")).codes)
 
 
 def test_repeated_measures_look_predictable_unless_their_blocks_are_named():

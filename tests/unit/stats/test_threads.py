@@ -5,6 +5,10 @@ import pytest
 
 import mvflow
 from mvflow.stats.core.blocks import stream_in_threads
+from mvflow.stats.core.sample import as_sample
+from mvflow.stats.covariance.estimators.rmvn import RMVN
+from mvflow.stats.coverage import held_out_coverage
+from mvflow.stats.regions import KINDS
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +25,14 @@ def test_the_error_does_not_depend_on_the_threads(table, monkeypatch):
         error = mvflow.error_rate(*table, "rda", "kfold", folds=4, repeats=2)
         found.append((error.rate, error.auc, error.allocated.tolist()))
     assert found[0] == found[1]
+
+
+def test_held_out_coverage_does_not_depend_on_the_threads(table, monkeypatch):
+    found = []
+    for threads in "1", "3":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(held_out_coverage(as_sample(*table), 0, list(KINDS), 0.1, RMVN(), seed=1)[0])
+    assert len(found[0]) == len(KINDS) and found[0].equals(found[1])
 
 
 def test_the_earliest_failing_fold_gives_the_cause(table, monkeypatch):

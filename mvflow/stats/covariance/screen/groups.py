@@ -28,7 +28,7 @@ def screen_group(sample: Sample, j: int) -> Screen:
 
 
 def screen_groups(sample: Sample) -> list[Screen]:
-    return [screen_group(sample, j) for j in range(len(sample.groups))]
+    return sample.for_each_group(lambda j: screen_group(sample, j))
 
 
 def kept(sample: Sample) -> Sample:

@@ -22,6 +22,7 @@ from mvflow.stats.discriminant.gaussian import (
     left_out_pooled,
     penalties,
     remainder,
+    remaining,
 )
 
 
@@ -65,6 +66,17 @@ class LinearFit(GaussianFit):
         costs = left_out_pooled(own, left, gaps.T @ deviations, column_squares(gaps)[:, None], counts[j])
         costs[j] = left_out_own(own, left, counts[j])
         return (df - 1) * costs + penalties(self.rule, self.setup.priors, np.zeros(len(counts)))[:, None], left
+
+    def left_out_block_costs(self, block: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
+        df = self.rows - len(counts)
+        rows, centers = (self.scatter.whiten(points) / np.sqrt(df) for points in (block, self.centers))
+        rest = remaining(rows - centers[:, codes], codes, counts)
+        if rest is None:
+            return None
+        centers += rest.shifts
+        slopes = (df - len(block)) * np.linalg.solve(rest.products, centers)
+        constants = np.sum(slopes * centers, axis=0) + penalties(self.rule, self.setup.priors, np.zeros(len(counts)))
+        return constants[:, None] - 2 * slopes.T @ rows
 
     @property
     def means(self) -> pd.DataFrame:
