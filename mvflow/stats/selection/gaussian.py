@@ -12,11 +12,12 @@ from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.selection.coarse import Coarse
 from mvflow.stats.selection.moves import Moves, degrees_of_freedom, runs_of, tally
 from mvflow.stats.selection.rivals import Rivals
-from mvflow.stats.selection.steps import Roots, Step
+from mvflow.stats.selection.roots import Roots
 from mvflow.stats.validation.allocation import check_leave_one_out
 from mvflow.stats.validation.folds import Scheme
 
 INELIGIBLE = -1  # in place of the error counts of a subset that cannot be fitted
+SAME_RATE = 1e-12
 MOST_GATHERED_CELLS = 5_000_000  # past this, a copy for each thread would cost too much memory
 
 
@@ -39,31 +40,46 @@ class GaussianCounter:
         else:
             splits = [(Roots(split.train), split.test) for split in scheme.splits(sample)]
         self.folds = [
-            _Fold(fitted, test, Coarse(fitted, test))
+            _Fold(fitted, test, Coarse(fitted, test, rule.pooled))
             if Coarse.serves(fitted, rule.pooled)
             else _Fold(fitted, _gathered(test), None)
             for fitted, test in splits
         ]
 
-    def counts(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Counts:
+    def counts(self, subset: np.ndarray, candidates: np.ndarray, adding: bool, weights: np.ndarray | None) -> Counts:
         """The errors once each row of `candidates` is added to the columns `subset`, or else removed."""
         errors = np.zeros((len(candidates), len(self.sample.groups)), int)
-        exact = np.ones(len(candidates), bool)
         size = len(subset) + candidates.shape[1] if adding else len(subset) - candidates.shape[1]
-        fitting = np.full(len(candidates), self._has_rows_for(size))
-        for roots, test, coarse in self.folds if fitting.any() else ():
-            step = Step(roots.pooled if self.rule.pooled else roots.separate, subset, candidates, adding)
-            moves, rows = Moves(self.rule, self.sample.priors, roots, step, self.left_out), test.rows
-            fitting &= moves.invertible()
-            if not fitting.any():
-                break
-            if coarse:
-                settled, rows = coarse.sift(moves, fitting)
-                errors += settled
-            for counted in self._closed_form(moves, test, rows) if len(rows) else ():
-                errors += counted.errors
-                exact &= counted.exact
+        fitting, moves = np.full(len(candidates), self._has_rows_for(size)), []
+        for roots, _, _ in self.folds if fitting.any() else ():
+            step = (roots.pooled if self.rule.pooled else roots.separate).step(subset, candidates, adding)
+            moves.append(Moves(self.rule, self.sample.priors, roots, step, self.left_out))
+            fitting &= moves[-1].invertible()
         errors[~fitting] = INELIGIBLE
+        if not fitting.any():
+            return Counts(errors, ~fitting)
+
+        exact, sifted = fitting.copy(), []
+        for fold, its_moves in zip(self.folds, moves, strict=True):
+            if fold.coarse:
+                sifted.append((fold.test, its_moves, fold.coarse.sift(its_moves, fitting)))
+                errors[fitting] += sifted[-1][2].errors
+            else:
+                counted = self._closed_form(its_moves, fold.test, fold.test.rows)
+                errors[fitting] += counted.errors[fitting]
+                exact &= counted.exact
+        contends = np.ones(np.count_nonzero(fitting), bool)
+        if weights is not None and sifted:
+            least = errors[fitting] @ weights
+            most = least + sum(found.is_open @ weights[test.codes[found.rows]] for test, _, found in sifted)
+            exact[fitting] &= (contends := least <= most.min() + SAME_RATE)
+        for test, its_moves, found in sifted:
+            if (again := found.is_open[contends].any(axis=0)).any():
+                rows = found.rows[again]
+                counted = self._closed_form(its_moves, test, rows)
+                known = tally(found.wrong[:, again], runs_of(test.codes[rows]), errors.shape[1])
+                errors[fitting] += counted.errors[fitting] - known
+                exact &= counted.exact
         return Counts(errors, exact | ~fitting)
 
     def _has_rows_for(self, p: int) -> bool:
@@ -75,8 +91,8 @@ class GaussianCounter:
             return False
         return all(degrees_of_freedom(self.rule, fold.roots).min() >= p for fold in self.folds)
 
-    def _closed_form(self, moves: Moves, test: Sample, rows: np.ndarray) -> list[Counts]:
-        """The counts on each block of these rows, which are sorted by group."""
+    def _closed_form(self, moves: Moves, test: Sample, rows: np.ndarray) -> Counts:
+        """The counts on these rows, which are sorted by group."""
         step, k, groups = moves.step, len(moves.priors), test.codes[rows]
         width = k * step.candidates.size + len(moves.df) * len(step.subset)  # values for each row
         stretches = [slice(0, len(rows))]
@@ -93,7 +109,8 @@ class GaussianCounter:
                 wrong, unsafe = judge(task[0], take_rows(test.table.x, task[1]).T)
             return Counts(tally(wrong & ~unsafe, runs_of(task[0]), k), np.count_nonzero(unsafe, axis=1) == 0)
 
-        return in_threads(count, tasks, len(rows) * width / len(tasks) * 4)  # threads pay only when each task is large
+        parts = in_threads(count, tasks, len(rows) * width / len(tasks) * 4)  # threads pay only when each task is large
+        return Counts(np.sum([part.errors for part in parts], axis=0), np.all([part.exact for part in parts], axis=0))
 
 
 def _gathered(sample: Sample) -> Sample:

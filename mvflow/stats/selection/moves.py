@@ -22,7 +22,8 @@ from mvflow.stats.discriminant.gaussian import (
     penalties,
     remainder,
 )
-from mvflow.stats.selection.steps import Roots, Step
+from mvflow.stats.selection.roots import Roots
+from mvflow.stats.selection.steps import Step
 
 # Taking a residual from a squared distance beyond this leaves too few digits.
 SAFE_DISTANCE = 1e9
@@ -35,6 +36,14 @@ class Verdicts(NamedTuple):
 
     wrong: np.ndarray
     unsafe: np.ndarray  # the closed form has lost its digits, so that only a refit can tell
+
+
+class Means(NamedTuple):
+    """The groups' means about their own mean, in the units of D under the pooled covariance. Groups come last."""
+
+    whitened: np.ndarray
+    residuals: np.ndarray  # candidates × their columns × groups
+    apart: np.ndarray  # the D² between each two, before the move
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +68,14 @@ class Moves:
             log_dets = self.step.log_dets - self.step.size * np.log(self.df)[:, None]
         offsets = penalties(self.rule, self.priors, log_dets)
         return offsets - offsets.min(axis=0) + TIE_STEP * np.arange(k)[:, None]
+
+    @cached_property
+    def means(self) -> Means:
+        means = self.roots.means
+        (whitened,), (residuals,) = self.step.coordinates(means.T, means.mean(axis=0)[None])
+        whitened, residuals = whitened * np.sqrt(self.df[0]), residuals * np.sqrt(self.df[0])
+        squares = column_squares(whitened)
+        return Means(whitened, residuals, squares[:, None] + squares - 2 * whitened.T @ whitened)
 
     def invertible(self) -> np.ndarray:
         sizes = np.abs(self.roots.means)

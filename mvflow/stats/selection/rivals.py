@@ -34,14 +34,13 @@ class Rivals:
     """For moves of one column each. Arrays are candidates × rows, or rows × groups."""
 
     def __init__(self, moves: Moves) -> None:
-        self.moves, means = moves, moves.roots.means
-        (self.centers,), (residuals,) = moves.step.coordinates(means.T, means.mean(axis=0)[None])
-        self.shifts = residuals[:, 0]  # candidates × groups
+        self.moves, means, unit = moves, moves.means, np.sqrt(moves.df[0])
+        self.centers, self.apart = means.whitened / unit, means.apart / unit**2
+        self.shifts = means.residuals[:, 0] / unit  # candidates × groups
         self.squares = column_squares(self.centers)
-        self.apart = self.squares[:, None] + self.squares - 2 * self.centers.T @ self.centers
         self.offsets = moves.offsets[:, 0] / (moves.df[0] - 1)
         # Takes a whitened row, followed by its squared length and a 1, to its costs before the move.
-        self.to_costs = np.vstack([-2 * self.centers, np.ones(len(means)), self.squares + self.offsets])
+        self.to_costs = np.vstack([-2 * self.centers, np.ones(len(self.apart)), self.squares + self.offsets])
 
     @staticmethod
     def serves(moves: Moves, rows: int) -> bool:

@@ -12,7 +12,7 @@ from mvflow.stats.discriminant.gaussian import GaussianRule
 from mvflow.stats.selection.design import Design, moved
 from mvflow.stats.selection.gaussian import INELIGIBLE, Counts, GaussianCounter
 from mvflow.stats.selection.plan import Plan
-from mvflow.stats.selection.steps import Roots
+from mvflow.stats.selection.roots import Roots
 from mvflow.stats.validation.allocation import allocate
 
 JOINT_SIGNIFICANCE = 0.01
@@ -48,16 +48,19 @@ class Scorer:
         confusion = allocate(self.plan.rule, columns, self.plan.scheme).confusion(self.sample)
         return confusion.sum(axis=1) - confusion.diagonal()
 
-    def counts_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Counts:
-        """What can be said of each move's errors without refitting. For most rules, only that they are at least 0."""
+    def counts_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool, weights: np.ndarray | None = None) -> Counts:
+        """What can be said of each move's errors without refitting. For most rules, only that they are at least 0.
+
+        Given the `weights` of an error in each group, a move that cannot be the best may get only a lower bound.
+        """
         errors, exact = np.zeros((len(candidates), len(self.sample.groups)), int), np.zeros(len(candidates), bool)
         if self.plan.is_fast(self.sample):
             for places, columns in self.design.batches(subset, candidates, adding):
-                errors[places], exact[places] = self._counter.counts(self.design.columns(subset), columns, adding)
+                errors[places], exact[places] = self._counter.counts(self.design.columns(subset), columns, adding, weights)
         return Counts(errors, exact)
 
     def log_wilks(self, subset: np.ndarray) -> float:
-        return self.roots.log_wilks(self.design.columns(subset))
+        return self.roots.log_wilks(self.design.columns(subset), self.plan.direction != "backward")
 
     def log_wilks_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
         wilks = np.full(len(candidates), np.nan)

@@ -12,14 +12,13 @@ from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.selection.defaults import WHOLE_PATHS_UP_TO
 from mvflow.stats.selection.design import Design, moved
-from mvflow.stats.selection.gaussian import INELIGIBLE
+from mvflow.stats.selection.gaussian import INELIGIBLE, SAME_RATE
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.scorer import Scorer
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
 PATIENCE = 20  # a path has stopped improving when this many steps bring no better subset
 PERSISTS_UP_TO = 200  # variables; a flat path goes on while the others help together, unless that would take too long
-SAME_RATE = 1e-12
 SAME_LOG_WILKS = 1e-9
 SAME_P_VALUE = 1e-6  # relative
 
@@ -142,7 +141,7 @@ class Search:
     def _by_errors(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Visit | None:
         """A candidate with only a lower bound on its errors is refitted if that bound would win, and not otherwise."""
         scorer = self.scorer(subset)
-        errors, exact = scorer.counts_after(subset, candidates, adding)
+        errors, exact = scorer.counts_after(subset, candidates, adding, self.weights / self.tested)
         wilks = cache(lambda: scorer.log_wilks_after(subset, candidates, adding))
         best = None
         while best is None and (eligible := errors[:, 0] != INELIGIBLE).any():

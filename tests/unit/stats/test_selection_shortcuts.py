@@ -60,7 +60,6 @@ KINDS = ["normal", "tied", "collinear", "typo", "categories"]
 @pytest.mark.parametrize(("rows", "apart"), [(200, 0.3), (3000, 0.5), (9000, 0.05)])
 def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apart, rule, scheme, kind):
     monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: True)
-    monkeypatch.setattr(coarse, "VAST_GROUP", 500)
     x, groups = table(rows, 4, 3, apart)
     assert_counts_equal_refits(spoiled(x, kind), groups, rule, scheme)
 
@@ -69,6 +68,7 @@ def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apar
 @pytest.mark.parametrize(("rows", "apart"), [(100, 1), (600, 0.2), (600, 3), (4500, 30)])
 def test_passing_over_distant_groups_changes_no_count(monkeypatch, rows, apart, kind):
     monkeypatch.setattr(rivals, "GROUPS_PER_ROUND", 6)
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: False)
     x, groups = table(rows, 4, rivals.MANY_GROUPS + 6, apart)
     assert_counts_equal_refits(spoiled(x, kind), groups, "lda", "loo")
 

@@ -1,0 +1,64 @@
+"""The rows to judge, in blocks, and whitened by the covariance of all columns so that single precision goes far."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mvflow.stats.core.blocks import column_squares, in_threads, spans, take_rows
+from mvflow.stats.core.sample import Sample
+from mvflow.stats.selection.moves import Runs, runs_of
+from mvflow.stats.selection.roots import Roots
+
+LEAST_VARIANCE = 1e-14  # on any axis, as a share of a column's; a subset with less cannot be fitted
+LEAST_BLOCK_ROWS = 1000  # NumPy is slow on shorter ones
+OWN_BLOCKS_FROM = 100_000  # groups × columns × the rows of a group; smaller groups share blocks
+
+
+class Block(NamedTuple):
+    number: int
+    rows: np.ndarray  # sorted by group
+    runs: Runs
+    points: np.ndarray  # in columns that end with a 1
+    squares: np.ndarray  # of each column
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        """From a last axis of groups to one that gives each row its group's value, if only by broadcasting."""
+        values = values[..., [j for j, _ in self.runs]].astype(np.float32)
+        return values if len(self.runs) == 1 else values.repeat([run.stop - run.start for _, run in self.runs], -1)
+
+
+class Points:
+    """A row is `origin + basis @ point`."""
+
+    def __init__(self, roots: Roots, test: Sample) -> None:
+        k, p = roots.means.shape
+        pooled = roots.pooled.matrices[0] / np.sqrt(np.sum(roots.counts - 1))
+        scale = np.sqrt(column_squares(pooled))
+        scale[scale == 0] = 1
+        pooled /= scale
+        variances, axes = np.linalg.eigh(pooled.T @ pooled)
+        spreads = np.sqrt(np.maximum(variances, LEAST_VARIANCE))
+        whitener = axes.T / scale / spreads[:, None]
+        self.origin, self.basis = roots.means.mean(axis=0), axes * scale[:, None] * spreads
+
+        stretches = test.members if len(test.rows) * p >= OWN_BLOCKS_FROM else [test.rows]
+        cuts = [part for rows in stretches if len(rows) for part in _even_parts(rows, k * p / 4)]
+        starts = np.cumsum([0, *map(len, cuts)])
+        # One allocation goes back to the system when it is freed, where many small ones would stay with their thread.
+        store = np.empty((len(test.rows), p + 1), np.float32)
+
+        def block(number: int) -> Block:
+            rows = cuts[number]
+            points = store[starts[number] : starts[number + 1]].reshape(p + 1, len(rows))
+            deviations = take_rows(test.table.x, rows)
+            deviations -= self.origin
+            with np.errstate(over="ignore"):
+                points[:-1], points[-1] = whitener @ deviations.T, 1
+            return Block(number, rows, runs_of(test.codes[rows]), points, column_squares(points))
+
+        self.blocks = in_threads(block, range(len(cuts)), test.table.x.size)
+        self.rows = len(test.rows)
+
+
+def _even_parts(rows: np.ndarray, width: float) -> list[np.ndarray]:
+    return np.array_split(rows, len(spans(len(rows), width, 2 * LEAST_BLOCK_ROWS)))
