@@ -9,6 +9,8 @@ from pathlib import Path
 from mvflow import SNAKEFILE
 from mvflow.config import FILE_KEYS, Analysis, dump_yaml, is_url
 
+STORED_HEADING = "# Every setting of this analysis. To repeat it: mvflow run config.yaml\n"
+
 
 def default_config() -> str:
     """The working directory's config, as in any Snakemake workflow, or else the examples."""
@@ -52,5 +54,4 @@ def as_stored(analysis: Analysis, folder: Path) -> Analysis:
 
 
 def stored_config(name: str, analysis: Analysis, folder: Path) -> str:
-    heading = "# Every setting of this analysis. To repeat it: mvflow run config.yaml\n"
-    return heading + dump_yaml({"analyses": {name: as_stored(analysis, folder)}})
+    return STORED_HEADING + dump_yaml({"analyses": {name: as_stored(analysis, folder)}})

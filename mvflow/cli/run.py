@@ -4,7 +4,6 @@ import atexit
 import json
 import sys
 from argparse import Namespace
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,11 +13,12 @@ from mvflow.cli.display import Bars, Lines
 from mvflow.cli.engine import Engine, parse_options
 from mvflow.cli.replacing import check_same_table, note_source
 from mvflow.cli.settings import given_analyses, given_config, is_config, option_settings
-from mvflow.config import Analysis
+from mvflow.config import Analysis, parse_yaml
 from mvflow.config_paths import folder_name
 from mvflow.errors import InputError, unknown
 from mvflow.jobs import server
-from mvflow.jobs.folder import cannot_write, failed_folders, failures
+from mvflow.jobs.folder import LAST_RUN, claim, failed_folders, failures
+from mvflow.runs import CALLER
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.stored import CONFIG, STATE
 from mvflow.tables.spelling import inert
@@ -27,8 +27,7 @@ from mvflow.terminal.outcome import outcome, shown
 
 RESULTS = Path("results")
 TARGETS = ("all", *STAGES, "report", "index")
-# The same as the default profile, which would make Snakemake parse its options twice.
-PROFILE = ("--workflow-profile=none", "--scheduler=greedy", "--keep-going", "--rerun-incomplete", "--nolock")
+DEFAULT_PROFILE = Path(SNAKEFILE).parent / "profiles/default/profile.yaml"
 # Params cover the code and the tables. Snakemake's other triggers would rerun a project that was only moved.
 TRIGGERS = ("--rerun-triggers", "mtime", "params", "software-env")
 
@@ -43,27 +42,26 @@ def main(args: Namespace) -> int:
     analyses = given_analyses(config, args)
     _check_targets(args.targets, analyses)
     results = _results_folder(args, config)
-    _check_folders(args, analyses, results)
-
-    with ExitStack() as stack:
-        if args.dry_run and not results.exists():
-            results = Path(stack.enter_context(TemporaryDirectory()))
-        try:
-            (results / STATE).mkdir(parents=True, exist_ok=True)
-            scratch = Path(stack.enter_context(TemporaryDirectory(dir=results / STATE, ignore_cleanup_errors=True)))
-        except OSError as error:
-            raise cannot_write(results, error) from None
-        engine, succeeded = _run(args, analyses, results, scratch)
+    _check_own_config(args, analyses, results)
+    if args.dry_run:
+        _check_tables_replaced(args, analyses, results)
+        with TemporaryDirectory() as scratch:
+            engine, succeeded = _run(args, analyses, results if results.exists() else Path(scratch), Path(scratch))
+    else:
+        claim(results / STATE)  # first, as a run that holds it may be writing another table's results
+        _check_tables_replaced(args, analyses, results)
+        for name, analysis in analyses.items():
+            note_source(analysis, results / folder_name(name), args.source)
+        engine, succeeded = _run(args, analyses, results, results / STATE / LAST_RUN)
 
     if engine.was_stopped and not succeeded:
         tell("Stopped. The same command finishes the work.")
         return 130
-    has_cause = engine.executed and failures(results / STATE)
-    if engine.executed and not engine.dry and (succeeded or has_cause):
+    has_run = engine.executed and not engine.dry
+    has_cause = has_run and failures(results / STATE)
+    if has_run and (succeeded or has_cause):
         failed = failed_folders(results / STATE)  # what lies in those is from an earlier run
         finished = {name: analysis for name, analysis in analyses.items() if folder_name(name) not in failed}
-        for name in finished:
-            note_source(results / folder_name(name), args.source)
         for line in outcome(finished, results, args.targets):
             print(inert(line), flush=True)
     if not succeeded and not has_cause:
@@ -90,16 +88,26 @@ def _results_folder(args: Namespace, config: dict[str, Any]) -> Path:
     return results
 
 
-def _check_folders(args: Namespace, analyses: dict[str, Analysis], results: Path) -> None:
-    for name, analysis in analyses.items():
-        folder = results / folder_name(name)
-        if args.source.resolve() == folder / CONFIG and option_settings(args):
-            raise InputError(
-                f"{args.source} records the settings of the results beside it, and a run never rewrites its own "
-                "config. Make the change in that file, run a copy of it, or choose another folder with --out."
-            )
-        if not args.replace:
-            check_same_table(name, analysis, folder, args.source)
+def _check_own_config(args: Namespace, analyses: dict[str, Analysis], results: Path) -> None:
+    stored_configs = [results / folder_name(name) / CONFIG for name in analyses]
+    if args.source.resolve() in stored_configs and option_settings(args):
+        raise InputError(
+            f"{args.source} records the settings of the results beside it, and a run never rewrites its own "
+            "config. Make the change in that file, run a copy of it, or choose another folder with --out."
+        )
+
+
+def _check_tables_replaced(args: Namespace, analyses: dict[str, Analysis], results: Path) -> None:
+    if not args.replace:
+        for name, analysis in analyses.items():
+            check_same_table(name, analysis, results / folder_name(name), args.source)
+
+
+def _profile_options() -> list[str]:
+    """The default profile as options. Left to read it, Snakemake would parse its whole command line twice."""
+    profile = parse_yaml(DEFAULT_PROFILE.read_bytes(), DEFAULT_PROFILE.name)
+    options = [f"--{key}" if value == "true" else f"--{key}={value}" for key, value in profile.items()]
+    return ["--workflow-profile=none", *options]
 
 
 def _run(args: Namespace, analyses: dict[str, Analysis], results: Path, scratch: Path) -> tuple[Engine, bool]:
@@ -109,14 +117,15 @@ def _run(args: Namespace, analyses: dict[str, Analysis], results: Path, scratch:
         options.append(f"--cores={args.cores or 'all'}")
     if args.dry_run:
         options.append("--dry-run")
-    parser, parsed = parse_options([*args.targets, *PROFILE, *TRIGGERS, *options, *args.snakemake])
+    parser, parsed = parse_options([*args.targets, *_profile_options(), *TRIGGERS, *options, *args.snakemake])
 
     has_bars = sys.stderr.isatty() and not args.verbose
     config = {
         "analyses": analyses,
         "pathvars": {"results": results.name if parsed.default_storage_provider else "..", "logs": "logs"},
-        "mvflow_run": {
+        CALLER: {
             "configs": [str(args.source.absolute())] if is_config(args.source) else [],
+            "state": str(results / STATE),
             "bars": str(scratch) if has_bars else None,
         },
     }

@@ -17,5 +17,5 @@ def command_for(job: Job, server: str, is_deployed: bool) -> list[str]:
     if not file.exists():
         file.write_text(text, encoding="utf-8")
     if server:
-        return [sys.executable, "-I", "-S", LAUNCH, f"--server={server}", str(file)]
-    return ["python" if is_deployed else sys.executable, "-P", LAUNCH, "--server=", str(file)]
+        return [sys.executable, "-I", "-S", LAUNCH, server, str(file)]
+    return ["python" if is_deployed else sys.executable, "-P", LAUNCH, str(file)]

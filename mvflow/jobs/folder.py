@@ -12,6 +12,8 @@ from typing import IO
 from mvflow.errors import InputError
 from mvflow.terminal import tell
 
+LAST_RUN = "last-run"  # what the run that holds the lock shares with its jobs
+
 # A lock lasts while its file is open, so a killed run cannot leave one behind.
 _held: dict[Path, IO[str]] = {}
 
@@ -24,7 +26,8 @@ def claim(state: Path) -> None:
     _acquire(_held[state], state)
     with _lock_file(state, "jobs") as jobs:  # the jobs of a killed run can outlive it
         _acquire(jobs, state)
-    shutil.rmtree(state / "failures", ignore_errors=True)
+    shutil.rmtree(state / LAST_RUN, ignore_errors=True)
+    (state / LAST_RUN).mkdir(exist_ok=True)
     atexit.register(_tell_failures, state)  # after Snakemake's last words; a module has no `onerror`
 
 
@@ -35,21 +38,17 @@ def lock_job(state: Path) -> IO[str]:
 
 
 def failure_file(state: Path, root: Path, stage: str) -> Path:
-    return state / "failures" / root.name / f"{stage}.txt"
+    return state / LAST_RUN / "failures" / root.name / f"{stage}.txt"
 
 
 def failures(state: Path) -> list[str]:
     """Why jobs of this run failed. Stages that met the same cause give it once."""
-    paths = sorted((state / "failures").rglob("*.txt"))
+    paths = sorted((state / LAST_RUN / "failures").rglob("*.txt"))
     return list(dict.fromkeys(filter(None, (path.read_text(encoding="utf-8") for path in paths))))
 
 
 def failed_folders(state: Path) -> set[str]:
-    return {path.parent.name for path in (state / "failures").rglob("*.txt")}
-
-
-def cannot_write(folder: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write results to {folder}: {error.strerror}. Choose another folder (--out).")
+    return {path.parent.name for path in (state / LAST_RUN / "failures").rglob("*.txt")}
 
 
 def _tell_failures(state: Path) -> None:
@@ -62,7 +61,9 @@ def _lock_file(state: Path, name: str) -> IO[str]:
         state.mkdir(parents=True, exist_ok=True)
         return (state / f"{name}.lock").open("a+")
     except OSError as error:
-        raise cannot_write(state.parent, error) from None
+        raise InputError(
+            f"Cannot write results to {state.parent}: {error.strerror}. Choose another folder (--out)."
+        ) from None
 
 
 def _acquire(file: IO[str], state: Path) -> None:

@@ -18,7 +18,7 @@ from mvflow.errors import MvflowError
 from mvflow.jobs.folder import failure_file, lock_job
 from mvflow.stages.placeholders import write_placeholders
 from mvflow.stages.results import Results
-from mvflow.stages.stored import Stored
+from mvflow.stages.stored import PAGES, Stored
 from mvflow.terminal.progress import Progress
 
 log = logging.getLogger("mvflow")
@@ -34,9 +34,10 @@ class Job:
     inputs: dict[str, str]
     settings: dict[str, Any]
     outputs: list[str]
+    planned: list[str]  # the stages of this analysis that the run's targets need
     switched_off: list[str]  # the stages whose results it removes
     configs: list[str]  # the run's own config files, which no job may replace or remove
-    state: str  # where the run keeps its locks and failures
+    state: str  # the results folder's bookkeeping
     bars: str | None  # where `mvflow run` looks for progress bars
 
     @property
@@ -76,11 +77,22 @@ def _run(job: Job) -> None:
         import_module(f"mvflow.stages.{job.stage}.run").run(inputs, job.settings, out)
         write_placeholders(out, job.outputs)
         out.close()
-        for stage in job.switched_off:
-            Stored(stored.root, stage).remove(keep=job.configs)
-        stored.publish([*job.outputs, *out.files], keep=job.configs)
+        _publish(job, stored, [*job.outputs, *out.files])
     finally:
         shutil.rmtree(out.folder)
+
+
+def _publish(job: Job, stored: Stored, written: list[str]) -> None:
+    """Put the draft in place, and leave no result beside it that it has made stale."""
+    names = {name for name in written if os.path.realpath(stored.folder / name) not in job.configs}
+    for later in stored.computed_from_it() if stored.differs_from_draft(names) else []:
+        if later.stage in job.planned and later.stage not in PAGES:
+            later.marker.unlink(missing_ok=True)  # its files stay until its own job succeeds
+        else:
+            later.remove(keep=job.configs)
+    for stage in job.switched_off:
+        Stored(stored.root, stage).remove(keep=job.configs)
+    stored.publish(names, keep=job.configs)
 
 
 def _cause(error: Exception, job: Job, log_file: str) -> str:

@@ -1,4 +1,4 @@
-"""The command of every rule: `python launch.py --server=[ADDRESS] JOB LOG`.
+"""The command of every rule: `python launch.py [SERVER] JOB LOG`.
 
 The rules send its errors to the log, as one that is interrupted while Python starts would print a traceback. Its
 standard output is the terminal.
@@ -40,6 +40,5 @@ def here(job: str, log: str) -> int:
 
 
 if __name__ == "__main__":
-    option, job, log = sys.argv[1:]
-    server = option.removeprefix("--server=")
-    sys.exit(on_server(server, job, log) if server else here(job, log))
+    *server, job, log = sys.argv[1:]
+    sys.exit(on_server(server[0], job, log) if server else here(job, log))

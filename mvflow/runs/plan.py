@@ -4,13 +4,12 @@ import atexit
 import gc
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-from snakemake.io import IOFile
 
 from mvflow.config import FILE_KEYS, in_setting, resolve
 from mvflow.config_checks import check_tables
@@ -18,14 +17,12 @@ from mvflow.config_paths import beside_its_config, folder_name
 from mvflow.errors import InputError, MvflowError
 from mvflow.jobs import server
 from mvflow.jobs.folder import claim
-from mvflow.runs import trust
+from mvflow.runs import CALLER, trust
 from mvflow.runs.sources import Source
 from mvflow.runs.steps import Step, analysis_steps, index_step
 from mvflow.stages.stored import STATE
 from mvflow.terminal import tell
 from mvflow.terminal.outcome import outcome
-
-CALLER = "mvflow_run"  # the key under which `mvflow run` adds to a config
 
 
 @contextmanager
@@ -45,13 +42,14 @@ class Plan:
     def __init__(self, workflow: Any, config: Any) -> None:
         gc.freeze()  # Snakemake's modules live until the end, so stop searching them for garbage
         self.workflow = workflow
-        self.path_modifier = workflow.modifier.path_modifier
-        if self.path_modifier.prefix:
+        self.metadata = trust.Metadata(workflow, workflow.modifier.path_modifier)
+        if workflow.modifier.path_modifier.prefix:
             raise InputError("Place mvflow's results with the module's `pathvars`, not with `prefix`.")
         self.results = Path(workflow.pathvars.apply("<results>"))
         self.in_storage = workflow.storage_settings.default_storage_provider is not None
-        self.state = (Path(trust.STAMP).parent if self.in_storage else self.results / STATE).resolve()
         self.caller = config.get(CALLER, {})
+        usual_state = trust.OWN_FOLDER if self.in_storage else self.results / STATE
+        self.state = Path(self.caller.get("state", usual_state)).resolve()
         self.config_files = [os.path.realpath(file) for file in self.caller.get("configs", workflow.configfiles)]
         # A module's paths start where Snakemake works.
         has_files = workflow.configfiles and not workflow.modifier.skip_configfile
@@ -67,6 +65,7 @@ class Plan:
                 name, analysis, self.results, self.sources, self.config_files, has_index=len(self.analyses) > 1
             )
         self.index = index_step({folder: steps["report"] for folder, steps in self.steps.items()}, self.results)
+        self.in_graph: dict[Path, set[str]] = defaultdict(set)  # the stages that the targets need, by analysis
         # Snakemake asks more than once.
         self.stamp = cache(self._stamp)
         self.check_tables = cache(self._check_tables)
@@ -90,23 +89,27 @@ class Plan:
         return workflow.is_main_process and workflow.executor_plugin is not None and not workflow.dryrun
 
     def _stamp(self, step: Step) -> str:
-        """Check what the step would read and replace, and give the input that says whether to trust its results."""
+        """The input that says whether to trust the step's results. Snakemake asks for it if a target needs the step."""
+        self.in_graph[step.root].add(step.stage)
         if not self.workflow.is_main_process:  # on a cluster's node, all is decided
-            return trust.stamp(in_doubt=False)
+            return trust.stamp(step, in_doubt=False)
+        self._prepare(step)
+        is_forced = f"run_{step.stage}" in self.workflow.dag_settings.forcerun  # which `run_pca_2` obeys as well
+        return trust.stamp(step, self.metadata.is_in_doubt(step) or is_forced)
+
+    def _prepare(self, step: Step) -> None:
+        """Lock the folder, and check what the step would read and replace."""
         if self._is_executing():
             claim(self.state)
-        if step.analysis and trust.changed_params(step, self._metadata):
+        if step.analysis and self.metadata.changed_params(step):
             self.start_server()  # it imports while the tables are checked and the graph is built
             self.check_tables(step.analysis)
-        in_doubt = not self._metadata(step.marker) if self.in_storage else trust.is_in_doubt(step, self._metadata)
-        if in_doubt and self._is_executing() and self.workflow.touch and step.main_file.exists():
+        if self.in_storage:
+            return
+        self.metadata.check_free(step)
+        if self._is_executing() and self.workflow.touch and step.main_file.exists() and not step.marker.exists():
             step.marker.parent.mkdir(exist_ok=True)
             step.marker.touch()  # --touch makes no missing file, and a copy may have left this one behind
-        # Forcing `run_pca` forces `run_pca_2` as well.
-        return trust.stamp(in_doubt or f"run_{step.stage}" in self.workflow.dag_settings.forcerun)
-
-    def _metadata(self, path: Path) -> Any:
-        return self.workflow.persistence.metadata(IOFile(self.path_modifier.modify(str(path))))
 
     def _check_tables(self, name: str) -> None:
         analysis = self.analyses[name]

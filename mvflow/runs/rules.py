@@ -92,6 +92,7 @@ class Rules:
             inputs=folders | tables,
             settings=step.settings,
             outputs=step.outputs,
+            planned=sorted(self.plan.in_graph[step.root]),
             switched_off=step.switched_off,
             configs=self.plan.config_files,
             state=str(self.plan.state),

@@ -31,6 +31,11 @@ class Step(Stored):
     tables: dict[str, Source] = field(default_factory=dict)  # by setting
     switched_off: list[str] = field(default_factory=list)
 
+    @property
+    def paths(self) -> list[Path]:
+        """All that its rule declares as output."""
+        return [self.marker, *(self.folder / name for name in self.outputs)]
+
     @cached_property
     def params(self) -> dict[str, str]:
         """All that the results depend on, besides earlier stages. A table counts by its name and content."""

@@ -6,76 +6,91 @@ is `ancient` and so ignored unless the job's results are in doubt.
 """
 
 import os
-from collections.abc import Callable
+import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import ancient, local
+from snakemake.io import IOFile, ancient, local
 from snakemake.logging import logger
 
 from mvflow.errors import InputError
 from mvflow.runs.steps import Step
-from mvflow.stages.results import RECORD
 from mvflow.stages.stored import CONFIG
 from mvflow.tables.spelling import inert
 
-STAMP = ".snakemake/mvflow/results-in-doubt"  # a folder, as Snakemake would pass over a file whose content is the same
+OWN_FOLDER = Path(".snakemake/mvflow")
+STAMP = str(OWN_FOLDER / "results-in-doubt")  # a folder, as Snakemake passes over a file whose content is the same
+SAME_DATE_SECONDS = 1e-3
+COARSEST_DATE_SECONDS = 2
 
-Metadata = Callable[[Path], Any]  # Snakemake's record of an output, or None
 
-
-def stamp(in_doubt: bool) -> str:
+def stamp(step: Step, in_doubt: bool) -> str:
     os.makedirs(STAMP, exist_ok=True)
-    if in_doubt:
-        os.utime(STAMP)
-    return local(STAMP if in_doubt else ancient(STAMP))
+    if not in_doubt:
+        return local(ancient(STAMP))
+    os.utime(STAMP)
+    # It counts only if some output is older, and an archive from another time zone can date them all ahead.
+    earlier = time.time() - COARSEST_DATE_SECONDS
+    present = [file for file in step.paths if file.is_file()]
+    if present and all(file.stat().st_mtime > earlier for file in present):
+        os.utime(present[0], (earlier, earlier))
+    return local(STAMP)
 
 
-def is_in_doubt(step: Step, metadata: Metadata) -> bool:
-    """Whether a result is not as Snakemake left it. A file of the user's in a result's place is refused."""
-    files = [step.folder / name for name in step.outputs]
-    changed = [file for file in [*files, step.marker] if not _is_as_left(file, metadata(file))]
-    if not changed:
-        return False
-    # Metadata outlive a deleted folder, so they show that a file is ours only while the marker is there.
-    _check_free(step, [file for file in files if not (step.marker.exists() and metadata(file))])
-    doubtful = [file for file in changed if not _is_edited_config(file, metadata(file))]
-    if doubtful and step.main_file.exists():
-        logger.info(inert(f"{step.main_file} is out of date, as {_cause(step, metadata, doubtful[0])}."))
-    return bool(doubtful)
+@dataclass(frozen=True)
+class Metadata:
+    """What Snakemake knows about a step's files, on the local disk or in storage."""
 
+    workflow: Any
+    path_modifier: Any
 
-def changed_params(step: Step, metadata: Metadata) -> list[str]:
-    record = metadata(step.marker)
-    return [key for key, value in step.params.items() if not record or repr(value) not in record.params]
+    def changed_params(self, step: Step) -> list[str]:
+        record = self._record(step.marker)
+        return [key for key, value in step.params.items() if not record or repr(value) not in record.params]
 
+    def is_in_doubt(self, step: Step) -> bool:
+        doubtful = [file for file in step.paths if not self._is_as_left(file) and not self._is_edited_config(file)]
+        if doubtful and step.main_file.exists():  # Snakemake's own reason would name only the stamp
+            if step.marker in doubtful:
+                cause = "no job from this working directory is known to have finished it"
+            elif changed := self.changed_params(step):
+                cause = f"it was made with another {', '.join(changed)}"
+            else:
+                cause = f"{doubtful[0]} is missing or changed"
+            logger.info(inert(f"{step.main_file} is out of date, as {cause}."))
+        return bool(doubtful)
 
-def _cause(step: Step, metadata: Metadata, file: Path) -> str:
-    """Snakemake's own reason would name only the stamp."""
-    if not _is_as_left(step.marker, metadata(step.marker)):
-        return "no job from this working directory is known to have finished it"
-    changed = changed_params(step, metadata)
-    return f"it was made with another {', '.join(changed)}" if changed else f"{file} is missing or changed"
+    def check_free(self, step: Step) -> None:
+        """Refuse to go on if a file of the user's lies where a result would be written."""
+        listed = step.files()
+        unlisted = [step.folder / name for name in step.outputs if name not in listed]
+        folders = sorted({parent for file in unlisted for parent in file.parents})
+        unknown = [file for file in unlisted if os.path.lexists(file) and not self._was_output(file, step)]
+        in_the_way = [*filter(os.path.isfile, folders), *unknown]
+        if in_the_way and not step.has_damaged_record():
+            raise InputError(
+                f"mvflow did not write {os.path.abspath(in_the_way[0])} and will not replace it. "
+                "Move it, rename the analysis, or choose another results folder (--out)."
+            )
 
+    def _was_output(self, file: Path, step: Step) -> bool:
+        """Metadata outlive their files, so they count only for an unchanged file or one of the last job's."""
+        record, last_job = self._record(file), step.marker.exists() and self._record(step.marker)
+        return self._is_as_left(file) or bool(record and last_job and record.params == last_job.params)
 
-def _is_as_left(file: Path, record: Any) -> bool:
-    return bool(record) and file.is_file() and file.stat().st_mtime == record.endtime
+    def _is_edited_config(self, file: Path) -> bool:
+        """The stored config is there to be edited and run, so an edit alone does not make a job replace it."""
+        return file.name == CONFIG and file.is_file() and file.stat().st_size > 0 and bool(self._record(file))
 
+    def _is_as_left(self, file: Path) -> bool:
+        record, stored = self._record(file), self._as_output(file).storage_object
+        if not record or not (stored.exists() if stored else file.is_file()):
+            return False
+        return abs((stored.mtime() if stored else file.stat().st_mtime) - record.endtime) < SAME_DATE_SECONDS
 
-def _is_edited_config(file: Path, record: Any) -> bool:
-    """The stored config is there to be edited and run, so an edit alone does not make a job replace it."""
-    return bool(record) and file.name == CONFIG and file.is_file() and file.stat().st_size > 0
+    def _record(self, file: Path) -> Any:
+        return self.workflow.persistence.metadata(self._as_output(file))
 
-
-def _check_free(step: Step, files: list[Path]) -> None:
-    """Refuse to go on if any of these is there, and the stage does not say that it wrote it."""
-    ours = step.files()
-    if ours == [RECORD]:  # the record is damaged, and no longer says which files are ours
-        return
-    files = [file for file in files if str(file.relative_to(step.folder)) not in ours]
-    folders = sorted({parent for file in files for parent in file.parents})
-    for path in [*filter(os.path.isfile, folders), *filter(os.path.lexists, files)]:
-        raise InputError(
-            f"mvflow did not write {os.path.abspath(path)} and will not replace it. "
-            "Move it, rename the analysis, or choose another results folder (--out)."
-        )
+    def _as_output(self, file: Path) -> Any:
+        return IOFile(self.path_modifier.modify(str(file)))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from mvflow.config_paths import STORED_HEADING
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import RECORD
 
@@ -17,6 +18,14 @@ STATE = ".mvflow"
 CONFIG = "config.yaml"
 # The files of the stages that have no folder and no record. The first stands for the others.
 PAGES = {"report": ["summary.json", "report.html", CONFIG], "index": ["index.html"]}
+# No record lists these, so only their content tells them from a user's files of the same names.
+HALLMARKS = {
+    RECORD: '"summary":',
+    "summary.json": '"mvflow":',
+    "report.html": "· mvflow</title>",
+    "index.html": "· mvflow</title>",
+    CONFIG: STORED_HEADING.strip(),
+}
 
 
 @dataclass(frozen=True)
@@ -44,44 +53,43 @@ class Stored:
         return self.marker.with_suffix(".draft")
 
     def files(self) -> list[str]:
-        """Those that the stage says it wrote. There are none if the main file is missing, or is the user's."""
-        content = _read(self.main_file)
-        hallmark = b"reports by mvflow" if self.stage == "index" else b'\n "notes": ['
-        if not self.main_file.is_file() or (content and hallmark not in content):
-            return []
-        if self.stage in PAGES:
-            return PAGES[self.stage]
-        record = _read_json(self.main_file)
-        return [RECORD, *record.get("files", []), *record.get("details", {}).get("placeholders", [])]
+        """The files that are there, or should be, and that the stage wrote."""
+        names = [name for name in PAGES.get(self.stage, [RECORD]) if _has_hallmark(self.folder / name)]
+        if names == [RECORD]:
+            record = _read_json(self.main_file)
+            names += [*record.get("files", []), *record.get("details", {}).get("placeholders", [])]
+        return [name for name in names if ".." not in Path(name).parts and not os.path.isabs(name)]
 
-    def publish(self, names: Iterable[str], keep: Collection[str]) -> None:
-        """Move the draft's files into place. If that changes one, remove what was computed from the old ones."""
-        # The main file goes first, so that the files of a killed job are known as ours.
-        names = dict.fromkeys([self.main_file.name, *names])
-        names = [name for name in names if os.path.realpath(self.folder / name) not in keep]
+    def has_damaged_record(self) -> bool:
+        """If so, the stage has run here, but it is no longer known which files it wrote."""
+        return self.files() == [RECORD] and not _read_json(self.main_file)
+
+    def differs_from_draft(self, names: Iterable[str]) -> bool:
         _, changed, _ = filecmp.cmpfiles(self.draft, self.folder, names, shallow=False)
-        if changed or not self.main_file.exists():
-            for later in self._computed_from_it():
-                later.remove(keep)
+        return bool(changed) or not self.main_file.exists()
+
+    def publish(self, names: Collection[str], keep: Collection[str]) -> None:
+        """Move the draft's files into place, and remove those that the stage no longer writes."""
         self.remove(keep={*keep, *(os.path.realpath(self.folder / name) for name in names)})
-        for name in names:
+        # The record goes first, so that the files of a killed job are known as ours.
+        for name in sorted(names, key=lambda name: name != RECORD):
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             os.replace(self.draft / name, self.folder / name)
 
     def remove(self, keep: Collection[str]) -> None:
         """Delete the stage's files, except the resolved paths in `keep`, and the folders that this leaves empty."""
-        inside = [name for name in self.files() if ".." not in Path(name).parts and not os.path.isabs(name)]
-        unwanted = [self.folder / name for name in inside if os.path.realpath(self.folder / name) not in keep]
+        self.marker.unlink(missing_ok=True)
+        if self.has_damaged_record():  # which is all that shows the other files to be ours
+            return
+        unwanted = [self.folder / name for name in self.files() if os.path.realpath(self.folder / name) not in keep]
         for path in reversed(unwanted):  # the record last, as it lists the others
             path.unlink(missing_ok=True)
-        if len(unwanted) == len(inside):  # or else the marker shows that what is left is ours
-            self.marker.unlink(missing_ok=True)
         folders = {parent for path in unwanted for parent in path.parents if self.root in parent.parents}
         for folder in sorted(folders, reverse=True):
             with suppress(OSError):
                 folder.rmdir()
 
-    def _computed_from_it(self) -> list["Stored"]:
+    def computed_from_it(self) -> list["Stored"]:
         """The index, the report and the later stages, as far as they read this one."""
         outdated = [self.stage]
         for stage in STAGES.values():  # each is listed after those that it reads
@@ -93,6 +101,12 @@ class Stored:
         later = [Stored(self.root, stage) for stage in reversed(outdated[1:])]
         index, link = Stored(self.root.parent, "index"), f"./{quote(self.root.name)}/report.html"
         return [index, *later] if "report" in outdated and link.encode() in _read(index.main_file) else later
+
+
+def _has_hallmark(path: Path) -> bool:
+    """An empty file passes too, as nothing is lost with it."""
+    content = _read(path)
+    return HALLMARKS[path.name].encode() in content if content else path.is_file()
 
 
 def _read(path: Path) -> bytes:

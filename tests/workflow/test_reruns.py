@@ -95,7 +95,7 @@ def test_a_tables_date_alone_reruns_nothing_even_if_it_lies_ahead(finished):
 
 def test_an_upgrade_reruns_everything(finished, tmp_path):
     library = tmp_path / "upgraded"
-    for name in ("mvflow", "rules", "config", "envs"):
+    for name in ("mvflow", "rules", "config", "envs", "profiles"):
         shutil.copytree(ROOT / name, library / name)
     shutil.copy(ROOT / "Snakefile", library)
     assert stages_run(mvflow("run", "config.yaml", "-n", cwd=finished, library=library)) == set()
@@ -111,6 +111,20 @@ def test_a_deleted_or_emptied_result_is_made_again(finished, reference):
         (finished / "results/birds" / name).write_text("")
     assert stages_run(mvflow("run", "config.yaml", cwd=finished)) == {"cca", "compare", "pca", "regions", "report"}
     assert differing(finished / "results", reference) == []
+
+
+def test_results_that_are_dated_ahead_are_not_trusted(finished):
+    """As when they are unzipped further west than they were made."""
+    for path in (finished / "results/birds").rglob("*"):
+        os.utime(path, (2**32, 2**32))
+    mvflow("run", "config.yaml", "--exclude", "body_mass", *ONLY_PCA, cwd=finished)
+    assert "body_mass" not in summary(finished / "results/birds")["variables"]
+
+
+def test_a_report_goes_with_its_stage_even_if_its_summary_has_been_deleted(finished):
+    (finished / "results/birds/summary.json").unlink()
+    mvflow("run", "config.yaml", "pca", "--set", "pca.scale=false", cwd=finished)
+    assert not (finished / "results/birds/report.html").exists()
 
 
 @pytest.mark.parametrize("loss", ["emptied", "left behind"])

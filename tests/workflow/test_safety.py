@@ -131,6 +131,44 @@ def test_a_refused_run_keeps_every_result_and_is_refused_again(finished, referen
         assert differing(finished / "results", reference) == []
 
 
+def test_a_stage_that_is_refused_after_an_earlier_one_has_changed_keeps_its_results(finished, reference):
+    changed = ["run", "config.yaml", "--set", "transforms.body_mass=log"]
+    mvflow(*changed, "--set", "discriminant.priors={X: 1}", cwd=finished, status=1)
+    for stage in ("discriminant", "selection"):
+        assert differing(finished / "results/birds" / stage, reference / "birds" / stage) == []
+    assert not (finished / "results/birds/report.html").exists()
+    assert stages_run(mvflow(*changed, cwd=finished)) == {"discriminant", "selection", "report"}
+
+
+def test_a_deleted_record_and_a_refused_run_do_not_make_results_the_users(finished, reference):
+    (finished / "results/birds/clean/stage.json").unlink()
+    mvflow("run", "config.yaml", "--group", "bill_len", cwd=finished, status=1)
+    mvflow("run", "config.yaml", "clean", cwd=finished)
+    assert differing(finished / "results/birds/clean", reference / "birds/clean") == []
+
+
+def test_a_users_file_in_the_place_of_a_dropped_result_is_not_replaced(finished):
+    mvflow("run", "config.yaml", "discriminant", "--set", "discriminant.rules=lda", cwd=finished)
+    put(finished / "results/birds/discriminant/models/qda.json")
+    assert "did not write" in mvflow("run", "config.yaml", cwd=finished, status=1)
+
+
+def test_a_users_own_config_among_the_results_is_never_deleted(fresh):
+    own = fresh / "birds/config.yaml"
+    mvflow("init", "birds.csv", "--out", own, cwd=fresh)
+    text = own.read_text()
+    mvflow("run", own, "--out", ".", cwd=fresh)
+    mvflow("run", "birds.csv", "pca", "--out", ".", "--set", "pca.scale=false", cwd=fresh)
+    assert "did not write" in mvflow("run", "birds.csv", "--out", ".", cwd=fresh, status=1)
+    assert own.read_text() == text
+
+
+def test_a_table_that_is_edited_before_there_is_a_report_is_the_same_table(fresh):
+    mvflow("run", "birds.csv", "clean", cwd=fresh)
+    (fresh / "birds.csv").write_text((fresh / "birds.csv").read_text().replace("39.1", "39.2", 1))
+    assert stages_run(mvflow("run", "birds.csv", "clean", cwd=fresh)) == {"clean"}
+
+
 def test_a_stored_config_that_is_edited_and_run_stays_as_the_user_left_it(finished, reference):
     stored = finished / "results/birds/config.yaml"
     edited = stored.read_text().replace("scale: true", "scale: false") + "# my note\n"

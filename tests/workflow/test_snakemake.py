@@ -148,6 +148,10 @@ def test_the_table_and_the_results_can_lie_in_storage(fresh, reference, tmp_path
     assert differing(store / "results", reference) == []
     assert "Nothing to be done" in snakemake(*options, cwd=fresh)
 
+    (store / "results/birds/pca/classical_scores.csv").write_text("")
+    assert stages_run(snakemake(*options, cwd=fresh)) == {"pca", "report"}
+    assert differing(store / "results", reference) == []
+
 
 def test_a_deployed_copy_runs_its_default_config(tmp_path):
     """As snakedeploy leaves it: the config folder, and a Snakefile that takes the workflow as a module."""
