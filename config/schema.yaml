@@ -228,11 +228,10 @@ properties:
               default: 0.9
               exclusiveMinimum: 0
               maximum: 1
-            max_rotated:
-              description: Varimax is left out when parallel analysis keeps more components than this.
-              type: integer
-              default: 100
-              minimum: 1
+            varimax:
+              description: Whether to rotate the kept components. Null does, unless over 20 of them have over 50,000 loadings.
+              type: [boolean, "null"]
+              default: null
 
         cca:
           description: Classical and robust canonical correlations. Runs once both blocks are given.

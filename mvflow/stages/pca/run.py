@@ -22,6 +22,7 @@ from mvflow.words import capital
 
 ADVISED_ROWS = {"classical": 10, "robust": 20}
 SAME_DIRECTION = 0.9  # the cosine from which two components tell the same story
+MOST_ROTATED, MOST_LOADINGS = 20, 50_000  # past both, varimax is left out unless it is asked for
 
 
 def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -> None:
@@ -43,7 +44,7 @@ def _fit(data: Inputs, robust_folder: Path, scale: bool, out: Results) -> dict[s
 
 
 def _report(data: Inputs, fits: dict[str, PCA], settings: Mapping[str, Any], out: Results) -> None:
-    rotated, threshold = _rotate(fits, settings["max_rotated"], out), settings["threshold"]
+    rotated, threshold = _rotate(fits, settings["varimax"], out), settings["threshold"]
     for name, fit in fits.items():
         _write(data, name, fit, threshold, out)
         for remark in fit.remarks():
@@ -72,12 +73,13 @@ def _report(data: Inputs, fits: dict[str, PCA], settings: Mapping[str, Any], out
     out.section = section(data, Components(fits, main, rotated, agreement, threshold, is_mapped))
 
 
-def _rotate(fits: dict[str, PCA], most: int, out: Results) -> dict[str, pd.DataFrame]:
-    if (kept := max(fit.parallel for fit in fits.values())) > most:
-        message = f"Varimax was left out, since {kept:,} components are too many to read. To get it, set"
-        out.note("info", "Varimax", f"{message} `pca.max_rotated` to {kept}.")
+def _rotate(fits: dict[str, PCA], wanted: bool | None, out: Results) -> dict[str, pd.DataFrame]:
+    kept, p = max((fit.parallel, len(fit.variables)) for fit in fits.values())
+    if wanted is None and kept > MOST_ROTATED and kept * p > MOST_LOADINGS:
+        why = f"{kept:,} components of {p:,} variables are slow to rotate, and too many to read"
+        out.note("info", "Varimax", f"Varimax was left out, since {why}. To get it, set `pca: {{varimax: true}}`.")
         return {}
-    return {name: fit.varimax() for name, fit in fits.items() if fit.parallel}
+    return {name: fit.varimax() for name, fit in fits.items() if fit.parallel and wanted is not False}
 
 
 def _write(data: Inputs, name: str, fit: PCA, threshold: float, out: Results) -> None:
