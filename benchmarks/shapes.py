@@ -27,8 +27,8 @@ def digits(rows: int, variables: int, groups: int) -> Analysis:
     return Analysis((1.5 * x + 4.5).round().clip(0, 9).astype(int), g, {})
 
 
-def separable() -> Analysis:
-    x, g, _ = plain(20_000, 30, 2)
+def separable(rows: int, variables: int) -> Analysis:
+    x, g, _ = plain(rows, variables, 2)
     return Analysis(x.assign(v0=x["v0"] + 20 * (g == g[0])), g, {})
 
 
@@ -66,7 +66,12 @@ SHAPES: dict[str, Callable[[], Analysis]] = {
     "100,000 × 5, 3 groups": partial(plain, 100_000, 5, 3),
     "8,000 × 300 digits, 3 groups": partial(digits, 8_000, 300, 3),
     "38,000 × 60 digits, 4 groups": partial(digits, 38_000, 60, 4),
-    "20,000 × 30, 2 separable groups": separable,
+    "6,000 × 400 digits, 2 groups": partial(digits, 6_000, 400, 2),
+    "2,400 × 1,000 digits, 3 groups": partial(digits, 2_400, 1_000, 3),
+    "250 × 9,000 digits, 2 groups": partial(digits, 250, 9_000, 2),
+    "40,000 × 55 digits, 200 groups": partial(digits, 40_000, 55, 200),
+    "2,000 × 300, 2 separable groups": partial(separable, 2_000, 300),
+    "20,000 × 30, 2 separable groups": partial(separable, 20_000, 30),
     "20,000 × 20 and 10 categories, 2 groups": with_categories,
     "10,000 × 60 with 5% imputed, 3 groups": with_gaps,
     "10,000 × 60 in 500 blocks, 3 groups": with_blocks,

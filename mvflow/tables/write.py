@@ -46,7 +46,7 @@ def _unlike(name: Hashable, taken: pd.Index) -> Hashable:
 def _cells(column: pd.Series | pd.Index) -> pa.Array:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.array.codes
-        return _cells(column.dtype.categories).take(pa.array(codes, mask=codes < 0))
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), _cells(column.dtype.categories))
     if column.dtype == object:
         gaps = pd.isna(column)
         texts = [None if gap else _text(cell, ", ") for cell, gap in zip(column, gaps, strict=True)]

@@ -86,6 +86,7 @@ def _write_predictions(
     outside = {"outside_all_regions": monitor.outside(ready)} if monitor else {}  # the same for every rule
     for name, rule in published.items():
         predictions = Model(rule.fit).classify(training.rows.x).drop(columns="incomplete").assign(**outside)
+        predictions["predicted"] = pd.Categorical(predictions["predicted"])  # quicker to write than text
         for (of, scheme), error in validation.rates.items():
             if of == name and scheme != "apparent":
                 predictions[f"predicted_{scheme}"] = error.allocated

@@ -18,6 +18,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 BLOCK_CELLS = 120_000
+BAND_ROWS = 48
 LEAST_THREADED_CELLS = 15_000  # in a group; a smaller fit is mostly Python, which runs on one thread at a time
 MOST_THREADED_CELLS = 5_000_000  # a larger fit has threads of its own, and two at once would double the memory
 
@@ -137,6 +138,15 @@ def project(x: np.ndarray, center: np.ndarray, axes: np.ndarray) -> np.ndarray:
     blocks = spans(len(x), x.shape[1])
     in_threads(lambda span: np.matmul(axes.T, (x[span] - center).T, out=out[:, span]), blocks)
     return out.T
+
+
+def lower_product(lower: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`lower @ matrix`, in bands that skip most of the triangle's zeros. SciPy's own would hold up other threads."""
+    product = np.empty(matrix.shape)
+    for start in range(0, len(lower), BAND_ROWS):
+        end = start + BAND_ROWS
+        np.matmul(lower[start:end, :end], matrix[:end], out=product[start:end])
+    return product
 
 
 def column_squares(matrix: np.ndarray) -> np.ndarray:

@@ -105,7 +105,8 @@ def evaluate(signed: np.ndarray, coef: np.ndarray) -> Point:
         log_likelihood = np.sum(np.minimum(margin, 0) - np.log1p(np.exp(-np.abs(margin))))
         return log_likelihood, miss @ block, weighted @ weighted.T, margin.min()
 
-    likelihoods, scores, informations, worst = zip(*map_blocks(block_sums, signed.T), strict=True)
+    sums = map_blocks(block_sums, signed.T, least=4 * len(signed))
+    likelihoods, scores, informations, worst = zip(*sums, strict=True)
     return Point(coef, sum(likelihoods), sum(scores), sum(informations), min(worst))  # type: ignore[arg-type]
 
 

@@ -15,7 +15,7 @@ from mvflow.tables.raw import RawTable
 
 MOST_LEVELS = 50
 SIGNIFICANCE = 0.01  # for all the columns together
-SMALL_CODES = np.arange(-1, 11)
+SMALL_CODES = range(-1, 11)
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,9 @@ def small_codes(cleaned: Cleaned) -> list[str]:
     could_be = np.isin(first_rows, SMALL_CODES).all(axis=0)
     found = []
     for place in np.flatnonzero(could_be):
-        name, codes = variables[place], pd.Series(values[:, place]).dropna().unique()
-        are_small = np.isin(codes, SMALL_CODES).all() and 4 * len(codes) <= len(values)
+        name, column = variables[place], values[:, place]
+        codes = set(pd.unique(column[~np.isnan(column)]))
+        are_small = codes.issubset(SMALL_CODES) and 4 * len(codes) <= len(values)
         if are_small and cleaned.roles[name] != ITEM and name not in table.transforms:
             found.append(name)
     return found

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mvflow
-from mvflow.stats.core.blocks import stream_in_threads
+from mvflow.stats.core.blocks import lower_product, stream_in_threads
 from mvflow.stats.core.sample import as_sample
 from mvflow.stats.covariance.estimators.rmvn import RMVN
 from mvflow.stats.coverage import held_out_coverage
@@ -65,3 +65,10 @@ def test_a_stream_raises_its_first_fault(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     with pytest.raises(KeyError, match="0"):
         list(stream_in_threads({}.__getitem__, range(9), pays=True))
+
+
+@pytest.mark.parametrize("size", [1, 48, 49, 130])
+def test_a_product_in_bands_is_the_whole_product(size):
+    random = np.random.default_rng(size)
+    lower, matrix = np.tril(random.normal(size=(size, size))), random.normal(size=(size, 7))
+    np.testing.assert_allclose(lower_product(lower, matrix), lower @ matrix, atol=1e-12)

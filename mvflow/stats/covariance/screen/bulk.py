@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.stats.core.blocks import column_squares, median
+from mvflow.stats.core.blocks import column_squares, lower_product, median
 from mvflow.stats.core.scatter import TIE
 from mvflow.stats.covariance.screen.apart import without_cluster
 from mvflow.stats.covariance.screen.ordered import NORMAL_QUARTILE
@@ -23,14 +23,14 @@ class RidgedFit(NamedTuple):
     """The mean of some rows, and their covariance with a ridge."""
 
     center: np.ndarray
-    whitener: np.ndarray
+    whitener: np.ndarray  # lower triangular
     ridge: float
     span: np.ndarray | None = None  # with more variables than rows, the axes that `center` and `whitener` refer to
 
     def whiten(self, z: np.ndarray) -> np.ndarray:
         """Coordinates, a column for each row, in which Mahalanobis distance is Euclidean."""
         if self.span is None:
-            return self.whitener @ (z - self.center).T
+            return lower_product(self.whitener, (z - self.center).T)
         inside = z @ self.span
         outside = z - inside @ self.span.T
         return np.vstack([self.whitener @ (inside - self.center).T, outside.T / np.sqrt(self.ridge)])
