@@ -6,7 +6,6 @@ is `ancient` and so ignored unless the job's results are in doubt.
 """
 
 import os
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +21,6 @@ from mvflow.tables.spelling import inert
 OWN_FOLDER = Path(".snakemake/mvflow")
 STAMP = str(OWN_FOLDER / "results-in-doubt")  # a folder, as Snakemake passes over a file whose content is the same
 SAME_DATE_SECONDS = 1e-3
-COARSEST_DATE_SECONDS = 2
 
 
 def stamp(step: Step, in_doubt: bool) -> str:
@@ -31,10 +29,9 @@ def stamp(step: Step, in_doubt: bool) -> str:
         return local(ancient(STAMP))
     os.utime(STAMP)
     # It counts only if some output is older, and an archive from another time zone can date them all ahead.
-    earlier = time.time() - COARSEST_DATE_SECONDS
-    present = [file for file in step.paths if file.is_file()]
-    if present and all(file.stat().st_mtime > earlier for file in present):
-        os.utime(present[0], (earlier, earlier))
+    now, present = os.path.getmtime(STAMP), [file for file in step.paths if file.is_file()]
+    if present and all(file.stat().st_mtime >= now for file in present):
+        os.utime(present[0], (now - 60, now - 60))
     return local(STAMP)
 
 
