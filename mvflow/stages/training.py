@@ -4,20 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mvflow.stages.inputs import columns_named, labelled, shown_names, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.core.catalog import Spec
+from mvflow.stats.core.label_copies import label_copies
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Rule
 from mvflow.stats.prepare.training import training_sample
 from mvflow.tables.store import CleanTable, Rows
 from mvflow.words import clip
 
-FIRST_ROWS = 50  # of a group, which rule out most variables as copies of the label
 FEWEST_FOR_COPY = 5  # rows in the largest group; with fewer, a variable can be constant by chance
 
 
@@ -62,15 +61,7 @@ class Training:
 
     def label_copies(self) -> list[str]:
         """The variables that never vary within a group, and so give the answer away."""
-        x, members = self.sample.table.x, self.sample.members
-        if max(map(len, members)) <= FEWEST_FOR_COPY:
-            return []
-        constant = np.arange(x.shape[1])
-        for rows in members:
-            for some in rows[:FIRST_ROWS], rows:
-                values = x[np.ix_(some, constant)]
-                constant = constant[~(np.fmin.reduce(values) < np.fmax.reduce(values))]
-        return self.sample.table.names[constant].tolist()
+        return label_copies(self.sample) if self.sample.counts.max() > FEWEST_FOR_COPY else []
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return labelled(table, self.rows)

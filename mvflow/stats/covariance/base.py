@@ -7,13 +7,13 @@ from typing import ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from mvflow.errors import UnavailableError
-from mvflow.phrases import quoted
 from mvflow.stats.catalogs import ESTIMATORS
 from mvflow.stats.core.blocks import one_blas_thread
 from mvflow.stats.core.catalog import Procedure, Spec
 from mvflow.stats.core.diagnosis import check_size
+from mvflow.stats.core.label_copies import refuse_label_copies
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.core.scatter import Scatter, is_noise
+from mvflow.stats.core.scatter import Scatter
 
 
 class Fit(NamedTuple):
@@ -75,15 +75,3 @@ EstimatorLike: TypeAlias = Spec | Estimator
 def as_estimator(estimator: EstimatorLike, sample: Sample) -> Estimator:
     """The estimator that a user means for this sample."""
     return ESTIMATORS.make(estimator).chosen_for(sample)
-
-
-def refuse_label_copies(sample: Sample) -> None:
-    """Raise if a variable differs between the groups, but never within one."""
-    means = np.array([group.mean for group in sample.moments])
-    sd = np.sqrt([group.products.diagonal() / group.rows for group in sample.moments])
-    copies = is_noise(sd, means).all(axis=0) & ~is_noise(means.std(axis=0), means[0])
-    if copies.any():
-        raise UnavailableError(
-            f"{quoted(sample.table.names[copies])} is constant within every group, so it is a copy of the "
-            "label. Leave it out (setting `exclude`)."
-        ) from None

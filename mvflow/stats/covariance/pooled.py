@@ -7,10 +7,11 @@ import numpy as np
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.blocks import take_rows
 from mvflow.stats.core.diagnosis import check_size, dependencies, dependent, gross_outliers, ordinary_rows
+from mvflow.stats.core.label_copies import refuse_label_copies
 from mvflow.stats.core.moments import Moments
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.core.scatter import Scatter, Singular
-from mvflow.stats.covariance.base import Estimator, refuse_label_copies
+from mvflow.stats.covariance.base import Estimator
 
 
 def check_pooled_size(sample: Sample) -> None:

@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import mvflow
 from mvflow import UnavailableError
 from mvflow.stats.core.diagnosis import redundant_columns
+from mvflow.stats.core.label_copies import label_copies
+from mvflow.stats.prepare.training import training_sample
 from tests.datasets import load_xy
 from tests.unit.stats import oracles
 from tests.unit.stats.samples import ROBUST_ESTIMATORS, ROBUST_RULES, RULES, SCHEMES, frame, grouped
@@ -213,3 +215,15 @@ def test_rows_on_a_line_are_named_when_they_are_the_central_ones(estimator):
     x.loc[80:, "b"] *= 30
     with pytest.raises(UnavailableError, match=r"'b' is a linear combination of 'a' on the central"):
         mvflow.estimate(x, estimator)
+
+
+def test_a_copy_of_the_label_is_found_despite_gaps_and_rounding():
+    rows = np.arange(200)
+    code = np.where(rows % 2, 0.3, 0.7)
+    columns = {
+        "rounded": np.where(rows == 1, 0.1 + 0.2, code),
+        "with gaps": np.where(rows < 120, np.nan, code),
+        "varies late": np.where(rows == 199, 0.4, code),
+        "constant": 1.0,
+    }
+    assert label_copies(training_sample(pd.DataFrame(columns), rows % 2, gaps="impute")) == ["rounded", "with gaps"]
