@@ -73,13 +73,15 @@ class Model(Result):
     def cutoff(self) -> float | None:
         return None if self.rule else self._sole_monitor.only_region.cutoff
 
-    def classify(self, new: Data) -> pd.DataFrame:
+    def classify(self, new: Data, *, say: Callable[[str], None] | None = None) -> pd.DataFrame:
         """Classify new rows, and say which are unusual.
 
         Parameters
         ----------
         new : data frame or 2-D array
             Rows in the training table's units, before any transforms.
+        say : callable, optional
+            It gets each note on a level that no training row had. By default the notes are warnings.
 
         Returns
         -------
@@ -97,7 +99,20 @@ class Model(Result):
         >>> model.classify(x[species == "Gentoo"].head(2).assign(body_mass=500))["reason"].tolist()
         ['body_mass', 'body_mass']
         """
-        return self._classify(new, partial(warnings.warn, stacklevel=4))
+        frame = apply_transforms(new_frame(new, self._raw_columns), self.transforms)[self.variables]
+        known = frame.notna().to_numpy()
+        usable = known.any(axis=1) if self.rule and self.rule.imputes else known.all(axis=1)
+        rows = frame if usable.all() else frame[usable]
+        if self.rule:
+            found = _classes(self.rule, self.monitor, self.rule.read(rows), say or partial(warnings.warn, stacklevel=3))
+        else:
+            found = self._sole_monitor.inspect(new_rows(rows, frame.columns))
+        if not usable.all():  # by position, since row labels may repeat
+            if self.rule:  # or else gaps would turn whole-number labels into floats
+                found = found.astype({"predicted": object})
+            found = found.set_axis(np.flatnonzero(usable)).reindex(range(len(frame))).set_axis(frame.index)
+        found["incomplete"] = ~usable
+        return found.rename_axis(f"{found.index.name}_id") if found.index.name in found.columns else found
 
     def classify_file(
         self,
@@ -153,7 +168,7 @@ class Model(Result):
             decimal=decimal,
             encoding=encoding,
         )
-        return self._classify(rows, say)
+        return self.classify(rows, say=say)
 
     def remarks(self) -> list[str]:
         """What a user of this model must know, such as any shrinkage."""
@@ -179,22 +194,6 @@ class Model(Result):
     @property
     def _raw_columns(self) -> pd.Index:
         return pd.Index(raw_columns(self.variables, self.transforms))
-
-    def _classify(self, new: Data, say: Callable[[str], None]) -> pd.DataFrame:
-        frame = apply_transforms(new_frame(new, self._raw_columns), self.transforms)[self.variables]
-        known = frame.notna().to_numpy()
-        usable = known.any(axis=1) if self.rule and self.rule.imputes else known.all(axis=1)
-        rows = frame if usable.all() else frame[usable]
-        if self.rule:
-            found = _classes(self.rule, self.monitor, self.rule.read(rows), say)
-        else:
-            found = self._sole_monitor.inspect(new_rows(rows, frame.columns))
-        if not usable.all():  # by position, since row labels may repeat
-            if self.rule:  # or else gaps would turn whole-number labels into floats
-                found = found.astype({"predicted": object})
-            found = found.set_axis(np.flatnonzero(usable)).reindex(range(len(frame))).set_axis(frame.index)
-        found["incomplete"] = ~usable
-        return found.rename_axis(f"{found.index.name}_id") if found.index.name in found.columns else found
 
 
 def _classes(rule: FittedRule, monitor: Monitor | None, rows: Table, say: Callable[[str], None]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What the discriminant and selection stages both do with a fitted rule: save it, and apply it to other rows."""
 
-import warnings
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -38,11 +37,10 @@ def publish(folder: str, fit: FittedRule, training: Training, new: NewData | Non
     others = {"unlabelled": training.rows.unlabelled} if len(training.rows.unlabelled) else {}
     if new:
         others["new_data"] = new.x
-    with warnings.catch_warnings(record=True) as unseen_levels:
-        warnings.simplefilter("always", UserWarning)
-        classified = {name: model.classify(rows) for name, rows in others.items()}
-        test = _score(fit, new, classified["new_data"]) if new else None
-    for message in dict.fromkeys(str(caught.message) for caught in unseen_levels if caught.category is UserWarning):
+    unseen_levels: list[str] = []
+    classified = {name: model.classify(rows, say=unseen_levels.append) for name, rows in others.items()}
+    test = _score(fit, new, classified["new_data"]) if new else None
+    for message in dict.fromkeys(unseen_levels):
         out.note("advice", "New rows", message)
     for name, table in classified.items():
         out.table(f"{folder}/{name}", table)
@@ -53,4 +51,6 @@ def _score(fit: FittedRule, new: NewData, classified: pd.DataFrame) -> ErrorRate
     if new.groups is None:
         return None
     scored = new.groups.isin(fit.groups).to_numpy() & ~classified["incomplete"].to_numpy()
-    return fit.evaluate(new.x[scored], new.groups.to_numpy()[scored]) if scored.any() else None
+    if not scored.any():
+        return None
+    return fit.evaluate_prepared(fit.apply_steps(fit.read(new.x[scored])), new.groups.to_numpy()[scored])

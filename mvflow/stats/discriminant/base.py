@@ -345,7 +345,11 @@ class FittedRule(Result):
         171
         """
         frame, labels, blocks = split_off_labels(x, groups, blocks)
-        table, setup = self.prepare(frame), self.setup
+        return self.evaluate_prepared(self.prepare(frame), labels, blocks)
+
+    def evaluate_prepared(self, table: Table, labels: Labels, blocks: Labels | None = None) -> ErrorRate:
+        """As `evaluate`, for rows that are the columns that `costs` takes."""
+        setup = self.setup
         if not len(table.x):
             raise InputError("The test set has no rows.")
         found, names = encode_labels(labels, table, "groups")
