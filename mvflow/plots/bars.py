@@ -6,15 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mvflow.plots.layout import name_axes, name_rows, panels, row_labels, showing, stripe_rows
+from mvflow.plots.layout import name_axes, name_rows, panels, row_labels, segments, showing, stripe_rows
 from mvflow.plots.style import GREY, fit_style
 
 MAX_ROWS = 60
-
-
-def segments(*corners: object) -> np.ndarray:
-    """Coordinates for many separate segments in one line, which is far quicker than a line for each."""
-    return np.column_stack(np.broadcast_arrays(*corners, np.nan)).ravel()  # type: ignore[arg-type]
 
 
 def variable_bars(tables: Mapping[str, pd.DataFrame], most_axes: int, label: str) -> Figure:
@@ -24,8 +19,9 @@ def variable_bars(tables: Mapping[str, pd.DataFrame], most_axes: int, label: str
     shown = joined.iloc[np.sort(largest)]
     labels, room = row_labels(list(shown.index))
     pitch = 0.22 if len(shown) <= 20 else 0.135
+    names = list(shown.columns.unique(1))
     figure, grid = panels(
-        names := list(shown.columns.unique(1)),
+        names,
         columns=most_axes,
         height=pitch * len(shown),
         left=room,
@@ -33,7 +29,8 @@ def variable_bars(tables: Mapping[str, pd.DataFrame], most_axes: int, label: str
         key=[(name.capitalize(), fit_style(name) | {"ls": "-"}) for name in tables],
         note=showing(len(shown), len(joined), "the {} variables with the largest values"),
     )
-    reach = 1.08 * (1 if (top := shown.abs().max(axis=None)) > 0.6 else top)
+    top = shown.abs().max(axis=None)
+    reach = 1.08 * (1 if top > 0.6 else top)
     for axes, axis in zip(grid, names, strict=True):
         stripe_rows(axes, len(shown))
         axes.plot([0, 0], [-0.5, len(shown) - 0.5], color=GREY, lw=0.6)

@@ -5,9 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mvflow.errors import UnavailableError
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
-from mvflow.plots.layout import name_axes, panels, showing, size
+from mvflow.plots.layout import name_axes, panels, segments, showing, size
 from mvflow.plots.points import MAX_POINTS, Points, group_key, members_of, points_note
 from mvflow.plots.style import INK, RAW_NAMES, SMALL, Names, shorten_all, text_width
 from mvflow.stats.pca import PCA

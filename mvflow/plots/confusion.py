@@ -9,27 +9,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
-from mvflow.plots.layout import (
-    EDGE,
-    WIDTH,
-    name_rows,
-    panels,
-    row_labels,
-    showing,
-    size,
-)
-from mvflow.plots.style import (
-    BLUE,
-    FAINT,
-    GREY,
-    INK,
-    RED,
-    SMALL,
-    Style,
-    text_width,
-)
+from mvflow.plots.layout import EDGE, WIDTH, name_rows, panels, row_labels, segments, showing, size
+from mvflow.plots.style import BLUE, FAINT, GREY, INK, RED, SMALL, Style, text_width
 from mvflow.stats.validation.result import ErrorRate
 
 MAX_CONFUSED_GROUPS = 30
@@ -89,7 +71,7 @@ def _confusion_cells(axes: Axes, counts: np.ndarray, totals: np.ndarray, cell: f
     squares = np.column_stack([predicted, actual])[:, None] + corners
     axes.add_collection(PolyCollection(list(squares), facecolors=colors, lw=0), autolim=False)
     lines, end = np.arange(len(counts) + 1) - 0.5, len(counts) - 0.5
-    along, across = segments(-0.5 + 0 * lines, end), segments(lines, lines)
+    along, across = segments(np.full(len(lines), -0.5), end), segments(lines, lines)
     axes.plot(np.append(along, across), np.append(across, along), color=FAINT, lw=0.5, clip_on=False)
     points = min(SMALL, SMALL * (cell - 0.03) / text_width(str(counts.max())))
     if points >= 4.5:

@@ -6,20 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
-from mvflow.plots.layout import as_percent, name_axes, panels
-from mvflow.plots.points import (
-    group_key,
-)
-from mvflow.plots.style import (
-    DASHES,
-    GREY,
-    INK,
-    REGION_STYLES,
-    Style,
-    series_style,
-)
+from mvflow.plots.layout import as_percent, name_axes, panels, segments
+from mvflow.plots.points import group_key
+from mvflow.plots.style import INK, LEVEL, REGION_STYLES, series_style
 
 
 @styled()
@@ -30,11 +20,10 @@ def coverage_plot(coverage: Mapping[str, pd.DataFrame], alpha: float, label: str
     keeps the later groups in the colours that they have in other figures.
     """
     kinds = [kind for kind in REGION_STYLES if any(kind in table.index for table in coverage.values())]
-    nominal: Style = {"color": GREY, "ls": DASHES[1], "lw": 0.8}
     key = [(group, style) for group, style in group_key(list(coverage)) if len(coverage[str(group)])]
-    key.append((f"Nominal, {100 * (1 - alpha):g}%", nominal))
+    key.append((f"Nominal, {100 * (1 - alpha):g}%", LEVEL))
     figure, (axes,) = panels([""], height=2.2, below=0.3, key=key)
-    axes.plot([-0.5, len(kinds) - 0.5], [1 - alpha] * 2, **nominal)
+    axes.plot([-0.5, len(kinds) - 0.5], [1 - alpha] * 2, **LEVEL)
     step, few = min(0.14, 0.8 / max(len(coverage), 1)), len(coverage) <= 8
     for j, table in enumerate(coverage.values()):
         if table.empty:

@@ -4,24 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
-from mvflow.plots.layout import (
-    name_axes,
-    panels,
-    size,
-)
-from mvflow.plots.points import (
-    MAX_NAMED_GROUPS,
-    bulk_limits,
-)
-from mvflow.plots.style import (
-    GUIDE,
-    SMALL,
-    curve_style,
-    shorten,
-    text_width,
-)
+from mvflow.plots.layout import name_axes, panels, segments, size
+from mvflow.plots.points import MAX_NAMED_GROUPS, bulk_limits
+from mvflow.plots.style import GUIDE, SMALL, curve_style, shorten, text_width
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.densities import group_densities
 
@@ -55,7 +41,7 @@ def density_plot(densities: pd.DataFrame) -> Figure:
     winners, at = values[known].argmax(axis=1), grid[known]
     changes = np.flatnonzero(np.diff(winners))
     edges = np.array([grid[0], *(at[changes] + at[changes + 1]) / 2, grid[-1]])
-    axes.plot(segments(edges[1:-1], edges[1:-1]), segments(0 * changes, 1.1 * top), **GUIDE)
+    axes.plot(segments(edges[1:-1], edges[1:-1]), segments(np.zeros(len(changes)), 1.1 * top), **GUIDE)
     for j, start, end in zip(winners[[0, *changes + 1]], edges, edges[1:], strict=False):
         axes.plot([start, end], [1.1 * top] * 2, c=styles[j]["color"], lw=4, solid_capstyle="butt")
         room, label = (end - start) / np.ptp(grid) * size(axes)[0], shorten(densities.columns[j], 1.5)

@@ -5,38 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
 from mvflow.plots.confusion import confusion
-from mvflow.plots.layout import (
-    as_percent,
-    name_axes,
-    name_rows,
-    panels,
-    row_labels,
-    stripe_rows,
-)
+from mvflow.plots.layout import as_percent, name_axes, name_rows, panels, row_labels, segments, stripe_rows
 from mvflow.plots.roc import roc
-from mvflow.plots.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    GUIDE,
-    INK,
-    PINK,
-    RED,
-    Style,
-)
+from mvflow.plots.style import BLUE, GREEN, GREY, GUIDE, INK, PINK, RED, Style
 from mvflow.stats.validation.result import ErrorRate
-from mvflow.words import capital
+from mvflow.words import SCHEMES, capital
 
-SCHEME_NAMES = {
-    "apparent": "Apparent",
-    "loo": "Leave-one-out",
-    "holdout": "Holdout",
-    "nested": "Nested",
-    "test": "Test set",
-}
 SCHEME_STYLES: dict[str, Style] = {
     "apparent": {"color": GREY, "marker": "o", "mfc": "white", "mew": 0.9},  # hollow: not to be relied on
     "loo": {"color": BLUE, "marker": "o"},
@@ -53,7 +29,8 @@ def errors(rates: Sequence[ErrorRate], folds: int | None = None) -> Figure:
     rules = list(dict.fromkeys(rate.rule.title for rate in rates))
     schemes = [scheme for scheme in SCHEME_STYLES if any(rate.scheme == scheme for rate in rates)]
     labels, room = row_labels([capital(rule) for rule in rules])
-    names = SCHEME_NAMES | {"kfold": f"{folds or 'k'}-fold"}
+    names = {scheme: capital(name) for scheme, name in SCHEMES.items()}
+    names |= {"kfold": f"{folds or 'k'}-fold", "nested": "Nested", "test": "Test set"}
     key = [(names[scheme], SCHEME_STYLES[scheme] | {"ls": "-"}) for scheme in schemes]
     rows = rates[0].by_group["rows"]
     baseline = 1 - rows.max() / rows.sum()

@@ -12,21 +12,8 @@ from mvflow.plots import outliers as screen_figures
 from mvflow.plots.canvas import styled
 from mvflow.plots.labels import clear_share, name_points
 from mvflow.plots.layout import choose_groups, log_scale, name_axes, needs_log, panels, size
-from mvflow.plots.points import (
-    MAX_POINTS,
-    THINNED,
-    panel_titles,
-    thin,
-)
-from mvflow.plots.style import (
-    FLAGGED,
-    GREY,
-    ORDINARY,
-    REGION_STYLES,
-    SMALL,
-    Style,
-    shorten_all,
-)
+from mvflow.plots.points import MAX_POINTS, THINNED, panel_titles, thin
+from mvflow.plots.style import FLAGGED, GREY, ORDINARY, REGION_STYLES, SMALL, Style, shorten_all
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator, as_estimator
 from mvflow.stats.covariance.estimate import Estimate
@@ -88,9 +75,8 @@ def dd_plot(distances: Mapping[str, pd.DataFrame], cutoffs: Mapping[str, Mapping
 
 
 def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], budget: int) -> None:
-    logged, start = needs_log(table["robust"].to_numpy()), 0.0
-    if logged:
-        start = table["robust"].median() / 10
+    logged = needs_log(table["robust"].to_numpy())
+    start = table["robust"].median() / 10 if logged else 0.0
     table = table.iloc[thin(table[["classical", "robust"]].to_numpy(), budget)]
     x, y, flagged = table["classical"].to_numpy(), table["robust"].to_numpy(), table["outlier"].to_numpy(bool)
     width, height = size(axes)
@@ -110,10 +96,10 @@ def _dd_panel(axes: Axes, table: pd.DataFrame, cutoffs: Mapping[str, float], bud
     axes.plot(x[~flagged], y[~flagged], ms=marker, **ORDINARY)
     axes.plot(x[flagged], y[flagged], ms=1.3 * marker, **FLAGGED)
     for kind, h in cutoffs.items():
-        axes.plot(
-            *(([h, h], [start, end]) if kind == "nonparametric" else ([0, 1.04 * right], [h, h])),
-            **REGION_STYLES[kind],
-        )
+        if kind == "nonparametric":  # the only one that rests on the classical distance
+            axes.plot([h, h], [start, end], **REGION_STYLES[kind])
+        else:
+            axes.plot([0, 1.04 * right], [h, h], **REGION_STYLES[kind])
     name_points(axes, x[named], y[named], labels, 1 - clear)
     name_axes(axes, "Classical distance", "Robust distance")
 

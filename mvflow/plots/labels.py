@@ -3,19 +3,19 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from mvflow.plots.bars import segments
-from mvflow.plots.layout import size
-from mvflow.plots.style import (
-    SMALL,
-    Style,
-    text_width,
-)
+from mvflow.plots.layout import segments, size
+from mvflow.plots.style import SMALL, Style, text_width
+
+
+def _as_shares(axes: Axes, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Where points lie, as shares of the panel's width and height."""
+    return (axes.transData - axes.transAxes).transform(np.column_stack([x, y]))
 
 
 def name_beside(axes: Axes, x: np.ndarray, y: np.ndarray, labels: list[str]) -> None:
     """Name each point on its right, the first ones first, unless that would cover another name."""
     width, height = size(axes)
-    inches = (axes.transData - axes.transAxes).transform(np.column_stack([x, y])) * [width, height]
+    inches = _as_shares(axes, x, y) * [width, height]
     taken: list[tuple[float, float, float]] = []
     for (at, level), label in zip(inches, labels, strict=True):
         room = text_width(label, SMALL - 1)
@@ -34,7 +34,7 @@ def clear_share(axes: Axes, labels: list[str]) -> float:
 def name_points(axes: Axes, x: np.ndarray, y: np.ndarray, labels: list[str], column: float) -> None:
     """List the labels, highest first, in a clear column at the right, each with a line to its point."""
     width, height = size(axes)
-    at = (axes.transData - axes.transAxes).transform(np.column_stack([x, y]))
+    at = _as_shares(axes, x, y)
     levels = at[:, 1].copy()
     for i in range(1, len(levels)):
         levels[i] = min(levels[i], levels[i - 1] - 0.115 / height)

@@ -98,6 +98,11 @@ def name_axes(axes: Axes, x: object = "", y: object = "") -> None:
             axis.set_label_coords(-min(max(map(text_width, ticks), default=0) + 0.14, 0.46) / width, 0.5)
 
 
+def segments(*corners: object) -> np.ndarray:
+    """Coordinates for many separate segments in one line, which is far quicker than a line for each."""
+    return np.column_stack(np.broadcast_arrays(*corners, np.nan)).ravel()  # type: ignore[arg-type]
+
+
 def as_percent(axes: Axes, which: str) -> None:
     getattr(axes, f"{which}axis").set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
 

@@ -4,10 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
 from mvflow.plots.labels import name_beside
-from mvflow.plots.layout import log_scale, name_axes, panels, size
+from mvflow.plots.layout import log_scale, name_axes, panels, segments, size
 from mvflow.plots.points import MAX_POINTS, THINNED, thin
 from mvflow.plots.style import FAINT, FLAGGED, GUIDE, ORDINARY, SMALL, shorten, shorten_all, text_width
 from mvflow.stats.covariance.outliers import Outliers
@@ -44,11 +43,12 @@ def distance_plot(ratios: pd.Series, groups: pd.Series, beyond: str) -> Figure:
 
     counts = groups.value_counts(sort=False)
     ends = counts.cumsum().to_numpy() - 0.5
-    axes.plot(segments(ends[:-1], ends[:-1]), segments(0 * ends[:-1], 1), c=FAINT, transform=axes.get_xaxis_transform())
+    borders, place = ends[:-1], axes.get_xaxis_transform()
+    axes.plot(segments(borders, borders), segments(np.zeros(len(borders)), 1), c=FAINT, transform=place)
     rooms = counts / len(order) * size(axes)[0]
-    fits = [len(counts) > 1 and room > min(text_width(str(group)), 0.45) for group, room in rooms.items()]
-    names = [shorten(group, room) for group, room in rooms[fits].items()]
-    axes.set_xticks((ends - counts.to_numpy() / 2)[fits], names)
+    has_room = [len(counts) > 1 and room > min(text_width(str(group)), 0.45) for group, room in rooms.items()]
+    names = [shorten(group, room) for group, room in rooms[has_room].items()]
+    axes.set_xticks((ends - counts.to_numpy() / 2)[has_room], names)
     name_axes(
         axes, "Rows, in the table's order" + (" within each group" if len(counts) > 1 else ""), "Distance ÷ cut-off"
     )

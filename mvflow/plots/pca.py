@@ -13,13 +13,12 @@ from mvflow.plots.canvas import styled
 from mvflow.plots.layout import STEPS, as_percent, name_axes, panels, showing
 from mvflow.plots.outlier_map import outlier_map
 from mvflow.plots.points import first_two, scatter_figure
-from mvflow.plots.style import DASHES, GREY, INK, RAW_NAMES, Names, Style, fit_style
+from mvflow.plots.style import DASHES, INK, LEVEL, RAW_NAMES, Names, Style, fit_style
 from mvflow.stats.pca import PCA
 from mvflow.words import capital
 
 MAX_COMPONENTS = 40
 NOISE: Style = {"color": INK, "ls": DASHES[2], "lw": 1.1}
-THRESHOLD: Style = {"color": GREY, "ls": DASHES[1], "lw": 0.8}
 
 
 @styled()
@@ -36,7 +35,7 @@ def scree(fits: Mapping[str, PCA], threshold: float = 0.9) -> Figure:
         ["Scree plot", "Variance explained"],
         height=1.8,
         gap=0.75,
-        key=[*key, (f"Threshold, {100 * threshold:g}%", THRESHOLD)],
+        key=[*key, (f"Threshold, {100 * threshold:g}%", LEVEL)],
         note=showing(shown, count, "the first {} components"),
     )
     for name, fit in fits.items():
@@ -47,7 +46,7 @@ def scree(fits: Mapping[str, PCA], threshold: float = 0.9) -> Figure:
     if first.scaled:
         noise = first.parallel_table["threshold"].to_numpy()[:shown]
         left.plot(np.arange(1, len(noise) + 1), noise, **NOISE)
-    right.plot([0.5, shown + 0.5], [threshold] * 2, **THRESHOLD)
+    right.plot([0.5, shown + 0.5], [threshold] * 2, **LEVEL)
     left.set_ylim(bottom=0)
     right.set_ylim(0, 1.04)
     as_percent(right, "y")

@@ -8,16 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mvflow.plots.layout import (
-    Key,
-    name_axes,
-    name_rows,
-    panels,
-    row_labels,
-    showing,
-    size,
-    stripe_rows,
-)
+from mvflow.plots.layout import Key, name_axes, name_rows, panels, row_labels, showing, size, stripe_rows
 from mvflow.plots.style import INK, SMALL, Style, series_style, shorten, text_width
 from mvflow.stats.core.sample import Sample
 from mvflow.words import MINUS, capital
@@ -44,12 +35,6 @@ def members_of(groups: pd.Series | None, rows: int) -> Members:
         return {"": np.arange(rows)}
     labels = pd.Categorical(groups)
     return {str(label): np.flatnonzero(labels.codes == j) for j, label in enumerate(labels.categories)}
-
-
-def labels_of(sample: Sample) -> pd.Series | None:
-    """The group of each row of the sample's table, or None if there are no groups to tell apart."""
-    labels = pd.Categorical.from_codes(sample.codes, sample.groups)
-    return pd.Series(labels, sample.table.index) if len(sample.groups) > 1 else None
 
 
 def panel_titles(sample: Sample) -> list[str]:

@@ -8,24 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from mvflow.errors import UnavailableError
-from mvflow.plots.bars import segments
 from mvflow.plots.canvas import styled
-from mvflow.plots.layout import choose_groups, name_axes, panels
-from mvflow.plots.points import (
-    MAX_POINTS,
-    Points,
-    jitter,
-    labels_of,
-    members_of,
-    panel_titles,
-    points_note,
-)
-from mvflow.plots.style import (
-    ORDINARY,
-    RAW_NAMES,
-    REGION_STYLES,
-    Names,
-)
+from mvflow.plots.layout import choose_groups, name_axes, panels, segments
+from mvflow.plots.points import MAX_POINTS, Points, jitter, members_of, panel_titles, points_note
+from mvflow.plots.style import ORDINARY, RAW_NAMES, REGION_STYLES, Names
+from mvflow.stats.core.row_labels import row_labels
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
@@ -54,7 +41,7 @@ def ellipses(sample: Sample, robust: Estimator, alpha: float, names: Names = RAW
                 own[kind] = region.scatter.center, region.scatter.covariance, region.cutoff
     if not any(regions.values()):
         raise UnavailableError("No region can be fitted to the figure's variables. Set `regions.ellipse`.")
-    return ellipse_plot(sample.table.frame().rename(columns=names), labels_of(sample), regions)
+    return ellipse_plot(sample.table.frame().rename(columns=names), row_labels(sample), regions)
 
 
 @styled()
@@ -67,9 +54,8 @@ def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[
     shown, note = choose_groups(list(members), [group for group in members if regions.get(group)])
     x, flat = rows.iloc[:, 0].to_numpy(), rows.shape[1] == 1
     y = jitter(len(x)) if flat else rows.iloc[:, 1].to_numpy()
-    drawn = [
-        Points(x[members[g]], y[members[g]], members_of(None, len(members[g])), MAX_POINTS // len(shown)) for g in shown
-    ]
+    budget = MAX_POINTS // max(len(shown), 1)
+    drawn = [Points(x[own], y[own], members_of(None, len(own)), budget) for own in (members[group] for group in shown)]
     key = [(kind.capitalize(), REGION_STYLES[kind]) for kind in REGION_STYLES if any(kind in regions[g] for g in shown)]
     if any(len(regions[group]) < len(key) for group in shown):
         note += "A kind that a panel lacks cannot be fitted there. "
@@ -91,7 +77,6 @@ def ellipse_plot(rows: pd.DataFrame, groups: pd.Series | None, regions: Mapping[
 
 
 def _outline(center: np.ndarray, covariance: np.ndarray, cutoff: float) -> np.ndarray:
-    center, covariance = np.asarray(center), np.asarray(covariance)
     sd = np.sqrt(covariance.diagonal())
     if len(center) == 1:
         ends = center[0] + cutoff * sd[0] * np.array([-1, 1])

@@ -11,30 +11,13 @@ from matplotlib.figure import Figure
 from mvflow.errors import UnavailableError
 from mvflow.plots.canvas import styled
 from mvflow.plots.densities import density_curves, density_plot
-from mvflow.plots.layout import (
-    name_axes,
-    panels,
-)
-from mvflow.plots.points import (
-    MAX_POINTS,
-    Points,
-    first_two,
-    jitter,
-    labels_of,
-    points_note,
-    scatter_figure,
-)
-from mvflow.plots.style import (
-    FAINT,
-    GREEN,
-    INK,
-    Style,
-    series_style,
-    shorten,
-)
+from mvflow.plots.layout import name_axes, panels
+from mvflow.plots.points import MAX_POINTS, Points, first_two, jitter, points_note, scatter_figure
+from mvflow.plots.style import FAINT, GREEN, INK, Style, series_style, shorten
 from mvflow.stats.core.axes import axis_names
 from mvflow.stats.core.blocks import project, take_rows
 from mvflow.stats.core.diagnosis import robust_scale
+from mvflow.stats.core.row_labels import row_labels
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import FittedRule
 from mvflow.stats.discriminant.densities import most_separating
@@ -43,29 +26,26 @@ from mvflow.stats.discriminant.rules.logistic import LogisticFit
 
 
 @styled()
-def discriminant_axes(fits: Mapping[str, LinearFit], x: pd.DataFrame, groups: pd.Series) -> Figure:
+def discriminant_axes(scores: Mapping[str, pd.DataFrame], groups: pd.Series | None) -> Figure:
     """The rows on the first two discriminant axes, with a panel for each title."""
-    return scatter_figure(first_two({title: _titled(fit, fit.transform(x)) for title, fit in fits.items()}), groups)
+    return scatter_figure(first_two(scores), groups)
 
 
-@styled()
 def separation(sample: Sample) -> Figure:
     """The rows where the groups lie farthest apart: on LDA's axes, or without LDA on those of the groups' centres."""
     ready = replace(sample.prepared(), applied=())  # so that the fit below takes the prepared columns
-    x = ready.table.frame()
     try:
         fit = cast(LinearFit, LDA().fit(ready))
     except UnavailableError:
-        return scatter_figure(first_two({"axes of the standardised centres": _on_centre_axes(ready)}), labels_of(ready))
-    return discriminant_axes({"linear discriminant axes": fit}, x, labels_of(ready))
+        return discriminant_axes({"axes of the standardised centres": _on_centre_axes(ready)}, row_labels(ready))
+    scores = with_shares(fit, fit.transform(ready.table.frame()))
+    return discriminant_axes({"linear discriminant axes": scores}, row_labels(ready))
 
 
-def response(fit: LogisticFit, x: pd.DataFrame, groups: pd.Series, slices: int = 10) -> Figure:
-    """The logistic response plot."""
+def response(fit: LogisticFit, esp: pd.Series, groups: pd.Series, slices: pd.DataFrame) -> Figure:
+    """The response plot of a fit, from its rows' ESP and groups."""
     labels = str(fit.groups[1 - fit.setup.positive]), str(fit.positive)
-    return response_plot(
-        fit.esp(x).to_numpy(), np.asarray(groups == fit.positive), fit.slices(x, groups, slices), labels
-    )
+    return response_plot(esp.to_numpy(), np.asarray(groups == fit.positive), slices, labels)
 
 
 @styled()
@@ -96,7 +76,7 @@ def response_plot(esp: np.ndarray, positive: np.ndarray, slices: pd.DataFrame, l
     return figure
 
 
-def _titled(fit: LinearFit, scores: pd.DataFrame) -> pd.DataFrame:
+def with_shares(fit: LinearFit, scores: pd.DataFrame) -> pd.DataFrame:
     """The scores, each axis named with its share of the separation."""
     shares = fit.trace["proportion_of_trace"]
     if shares.empty:
@@ -121,12 +101,13 @@ def _training(fit: FittedRule) -> Sample:
 
 def _training_rows(fit: FittedRule) -> tuple[pd.DataFrame, pd.Series]:
     sample = _training(fit)
-    return sample.table.frame(), labels_of(sample)
+    return sample.table.frame(), row_labels(sample)
 
 
 def _axes_of(fit: FittedRule) -> Figure:
     if isinstance(fit, LinearFit):
-        return discriminant_axes({fit.rule.title: fit}, *_training_rows(fit))
+        x, groups = _training_rows(fit)
+        return discriminant_axes({fit.rule.title: with_shares(fit, fit.transform(x))}, groups)
     return separation(_training(fit))
 
 
@@ -140,7 +121,8 @@ def _densities_of(fit: FittedRule) -> Figure:
 def _response_of(fit: FittedRule) -> Figure:
     if not isinstance(fit, LogisticFit):
         raise UnavailableError(f"Only the logistic rule has a response plot, and this is {fit.rule.title}.")
-    return response(fit, *_training_rows(fit))
+    x, groups = _training_rows(fit)
+    return response(fit, fit.esp(x), groups, fit.slices(x, groups))
 
 
 KINDS = {"axes": _axes_of, "densities": _densities_of, "response": _response_of}

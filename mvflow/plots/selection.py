@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from mvflow.plots.bars import MAX_ROWS, segments
+from mvflow.plots.bars import MAX_ROWS
 from mvflow.plots.canvas import styled
 from mvflow.plots.layout import (
     STEPS,
@@ -16,6 +16,7 @@ from mvflow.plots.layout import (
     name_rows,
     panels,
     row_labels,
+    segments,
     showing,
     stripe_rows,
 )

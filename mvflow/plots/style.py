@@ -16,6 +16,7 @@ INK, GREY, FAINT = "#222222", "#6b6b6b", "#e4e4e4"
 COLORS = (BLUE, RED, GREEN, PINK, ORANGE, SKY, INK)
 MARKERS = "o^sDvP*X"
 DASHES = ("-", (0, (5, 2)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)))
+LEVEL: Style = {"color": GREY, "ls": DASHES[1], "lw": 0.8}  # a value to reach
 GUIDE: Style = {"color": INK, "ls": DASHES[1], "lw": 0.7}
 REGION_STYLES: dict[str, Style] = {
     "classical": {"color": ORANGE, "ls": "-"},

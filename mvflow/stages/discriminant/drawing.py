@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from mvflow.plots import rule as rule_figures
@@ -18,7 +19,7 @@ from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import FittedRule
 from mvflow.stats.discriminant.densities import most_separating
 from mvflow.stats.discriminant.rules.lda import LinearFit
-from mvflow.stats.discriminant.rules.logistic import LogisticFit
+from mvflow.stats.discriminant.rules.logistic import LogisticFit, slice_table
 from mvflow.stats.validation.result import ErrorRate
 from mvflow.words import capital
 
@@ -45,17 +46,21 @@ def _draw_roc(rates: Mapping[str, ErrorRate], out: Results) -> None:
 
 def draw_rules(training: Training, fits: Mapping[str, FittedRule], out: Results) -> None:
     x, groups = training.rows.x, training.rows.groups
-    linear = {fit.rule.title: fit for fit in fits.values() if isinstance(fit, LinearFit) and len(fit.singular_values)}
+    linear = {}
     for name, fit in fits.items():
-        if isinstance(fit, LinearFit) and fit.rule.title in linear:
-            out.table(f"{name}/scores", training.labelled(fit.transform(x)))
+        if isinstance(fit, LinearFit) and len(fit.singular_values):
+            scores = fit.transform(x)
+            out.table(f"{name}/scores", training.labelled(scores))
+            linear[fit.rule.title] = rule_figures.with_shares(fit, scores)
         if isinstance(fit, LogisticFit):
-            out.table(f"{name}/esp", training.labelled(fit.esp(x).to_frame()))
-            out.table(f"{name}/slices", fit.slices(x, groups, training.settings["slices"]))
-            out.figure("response", rule_figures.response(fit, x, groups, training.settings["slices"]))
+            esp = fit.esp(x)
+            slices = slice_table(esp.to_numpy(), np.asarray(groups == fit.positive), training.settings["slices"])
+            out.table(f"{name}/esp", training.labelled(esp.to_frame()))
+            out.table(f"{name}/slices", slices)
+            out.figure("response", rule_figures.response(fit, esp, groups, slices))
     with out.attempt("the figure of discriminant axes"):
         if linear:
-            out.figure("axes", rule_figures.discriminant_axes(linear, x, groups))
+            out.figure("axes", rule_figures.discriminant_axes(linear, groups))
         else:
             out.figure("axes", rule_figures.separation(training.sample.excerpt()))
     if variable := _density_variable(training):

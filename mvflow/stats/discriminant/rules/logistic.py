@@ -156,18 +156,7 @@ class LogisticFit(FittedRule):
         labels = pd.Series(groups)
         if len(strangers := labels[~labels.isin(self.groups)]):
             raise unknown("group", strangers.iloc[0], self.groups)
-        observed = (labels == self.positive).to_numpy()
-        rows = pd.DataFrame({"esp": esp, "observed": observed, "fitted": (1 + np.tanh(esp / 2)) / 2})
-        # Equal values of ESP share a slice.
-        slice_of = np.searchsorted(np.sort(esp), esp) * min(count, len(esp)) // len(esp)
-        table = rows.groupby(slice_of).agg(
-            rows=("esp", "size"),
-            low=("esp", "min"),
-            high=("esp", "max"),
-            observed=("observed", "mean"),
-            fitted=("fitted", "mean"),
-        )
-        return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="slice"))
+        return slice_table(esp, (labels == self.positive).to_numpy(), count)
 
     def costs(self, block: np.ndarray) -> np.ndarray:
         costs = np.zeros((2, len(block)))
@@ -249,6 +238,21 @@ class Logistic(Rule):
         profile = DeferredProfile(signed, optimum.coef, terms) if optimum.firth else None
         intercept = float(optimum.coef[0] + _lost_log_odds(sample))
         return LogisticFit(setup, center, intercept, optimum.coef[1:] @ basis, std_errors, optimum.firth, profile)
+
+
+def slice_table(esp: np.ndarray, observed: np.ndarray, count: int) -> pd.DataFrame:
+    """As `LogisticFit.slices`, from each row's log odds and whether it is in the positive group."""
+    rows = pd.DataFrame({"esp": esp, "observed": observed, "fitted": (1 + np.tanh(esp / 2)) / 2})
+    # Equal values of ESP share a slice.
+    slice_of = np.searchsorted(np.sort(esp), esp) * min(count, len(esp)) // len(esp)
+    table = rows.groupby(slice_of).agg(
+        rows=("esp", "size"),
+        low=("esp", "min"),
+        high=("esp", "max"),
+        observed=("observed", "mean"),
+        fitted=("fitted", "mean"),
+    )
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="slice"))
 
 
 def _lost_log_odds(sample: Sample) -> float:
