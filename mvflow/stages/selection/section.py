@@ -20,6 +20,7 @@ from mvflow.stages.error_rates import (
 from mvflow.stages.inputs import shown_names
 from mvflow.stages.rule_parts import classified_rows, fitted_tables
 from mvflow.stages.training import Training
+from mvflow.stats.selection.defaults import WHOLE_PATHS_UP_TO
 from mvflow.stats.selection.nested import NestedError
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.search import SIGNIFICANCE
@@ -176,6 +177,11 @@ def _methods(section: Section, searches: Sequence[Search], training: Training) -
         yield (
             "As there were more variables than cases, a forward search stopped at the first variable whose partial F "
             f"test had a p-value above {SIGNIFICANCE} divided by the number of candidates."
+        )
+    if any(search.plan.strides for search in searches):
+        yield (
+            f"If the variables outside a forward search's first {WHOLE_PATHS_UP_TO} still separated the groups "
+            "together, they entered in one or two batches, in the order of their partial F."
         )
     if settings["force"]:
         yield f"Every subset included {names(training.shown(training.columns(settings['force'])))}."

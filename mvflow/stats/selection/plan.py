@@ -8,7 +8,7 @@ from mvflow.stats.core.arguments import check_whole
 from mvflow.stats.core.limits import check_refits
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.base import Rule, check_groups
-from mvflow.stats.selection.defaults import is_wide
+from mvflow.stats.selection.defaults import is_wide, may_stride
 from mvflow.stats.validation.folds import SCHEMES, Scheme
 from mvflow.stats.validation.splitters import Splitter, make_scheme
 
@@ -27,17 +27,21 @@ class Plan:
     cap: int
     forced: tuple[int, ...]
     ends_when_flat: bool  # the path ends once it has stopped improving
+    strides: bool  # while many weak variables help together, they enter many at a time
     stops_before_noise: bool  # the choice ends before the first variable whose partial F chance could explain
 
     def is_fast(self, sample: Sample) -> bool:
         """Whether all the candidates of a step are counted at once, with no refitting."""
         return self.rule.has_closed_form and (self.scheme.name != "loo" or sample.blocks is None)
 
+    def largest(self, sample: Sample) -> int:
+        """How many variables a subset on the path can have."""
+        p = len(sample.table.names)
+        return p if self.direction == "backward" else min(self.cap, p, len(sample.rows))
+
     def most_visits(self, sample: Sample) -> int:
         """How many subsets a path in one direction can have."""
-        p = len(sample.table.names)
-        largest = p if self.direction == "backward" else min(self.cap, p, len(sample.rows))
-        return largest - max(len(self.forced), 1) + 1
+        return self.largest(sample) - max(len(self.forced), 1) + 1
 
 
 def make_plan(
@@ -85,6 +89,7 @@ def make_plan(
         cap=cap,
         forced=forced,
         ends_when_flat=may_end_early and not wilks,
+        strides=may_end_early and not wilks and may_stride(rule, sample),
         stops_before_noise=may_end_early and len(sample.table.names) > len(sample.rows),
     )
 

@@ -81,8 +81,12 @@ class Scorer:
         before, after = len(self.design.columns(subset)), len(self.design.columns(every))
         if after > min(len(self.sample.rows) - len(self.sample.groups), MAX_INVERTED_VARIABLES):
             return False
-        change = self.log_wilks(every) - self.log_wilks(subset)
+        change = self._log_wilks_of_all - self.log_wilks(subset)
         return bool(_raos_f(self.sample, change, before, after).p_value < JOINT_SIGNIFICANCE)
+
+    @cached_property
+    def _log_wilks_of_all(self) -> float:
+        return self.log_wilks(np.arange(self.design.variables))
 
 
 def _raos_f(sample: Sample, change: np.ndarray | float, before: int, after: np.ndarray | int) -> PartialF:

@@ -18,14 +18,14 @@ from mvflow.stats.selection.scorer import Scorer
 
 SIGNIFICANCE = 0.15  # to enter and to stay, as in SAS's STEPDISC
 PATIENCE = 20  # a path has stopped improving when this many steps bring no better subset
-PERSISTS_UP_TO = 200  # variables; a flat path goes on while the others help together, unless that would take too long
+MOST_PICKED = 0.6  # the share of the variables that a stride short of them all may hold
 SAME_LOG_WILKS = 1e-9
 SAME_P_VALUE = 1e-6  # relative
 
 
 class Visit(NamedTuple):
     subset: np.ndarray
-    change: int | None  # the variable that entered or left
+    change: int | None  # the variable that entered or left, if it was only one
     errors: np.ndarray  # of each group
     f: float = np.nan  # the change's partial F and its p-value, in a search by Wilks' Λ
     p_value: float = np.nan
@@ -37,6 +37,7 @@ class Search:
         self.plan, self.sample, self.design = plan, sample, Design(sample)
         self.ineligible: dict[int, np.ndarray] = {}  # each variable that could not be added, and to which subset
         self.ended_early: str | None = None  # why
+        self.strode_from: int | None = None  # the size past which many variables entered at a time
         self.tested = plan.scheme.tested(sample)
         self.weights = sample.priors if plan.by_priors else self.tested / self.tested.sum()
         self._scorers: dict[bytes, Scorer] = {}
@@ -68,7 +69,12 @@ class Search:
             seen.add(frozenset(visit.subset))
             path.append(visit)
             yield visit
-            if plan.ends_when_flat and len(path) < plan.most_visits(self.sample) and self._is_flat(path):
+            if self._should_stride(visit.subset):
+                for stride in self._strides(visit.subset):
+                    visit = stride
+                    path.append(visit)
+                    yield visit
+            if plan.ends_when_flat and len(visit.subset) < plan.largest(self.sample) and self._is_flat(path):
                 self.ended_early = f"its last {PATIENCE} steps brought no improvement"
                 return
         if len(self.ineligible) == len(names) and not len(visit.subset):
@@ -110,7 +116,30 @@ class Search:
         rates = self.criterion(np.array([visit.errors for visit in path]))
         if rates.min() < rates[:-PATIENCE].min() - SAME_RATE:
             return False
-        return self.design.variables > PERSISTS_UP_TO or not self.scorer(subset).others_help(subset)
+        return not self.scorer(subset).others_help(subset)
+
+    def _should_stride(self, subset: np.ndarray) -> bool:
+        is_due = self.plan.strides and not self.strode_from and len(subset) >= WHOLE_PATHS_UP_TO
+        return is_due and self.scorer(subset).others_help(subset)
+
+    def _strides(self, subset: np.ndarray) -> Iterator[Visit]:
+        """Add the variables of the largest partial F, and then all the rest.
+
+        One weak variable hardly moves the count of errors, so its F is the better guide. But a subset picked by F looks
+        better than it is, so there is none if it would have to leave out many variables that help.
+        """
+        self.strode_from, names, scorer = len(subset), self.sample.table.names, self.scorer(subset)
+        absent = np.delete(np.arange(len(names)), [*subset, *self.ineligible])
+        f, p_values = scorer.partial_f(subset, absent, True, scorer.log_wilks_after(subset, absent, True))
+        ranked = np.append(subset, absent[np.lexsort([names[absent].astype(str), -f, p_values])])
+        helpful = len(absent) - 2 * np.count_nonzero(p_values > 0.5)  # half of the useless ones are above 0.5
+        picked = len(subset) + max(2 * helpful, len(subset))
+        sizes = [picked, len(ranked)] if picked <= MOST_PICKED * len(ranked) else [len(ranked)]
+        for size in sorted({min(size, self.plan.cap) for size in sizes} - {len(subset)}):
+            errors = _refitted(self.scorer(ranked[:size]), ranked[:size])
+            if isinstance(errors, int):
+                return  # single steps go on, and pass over the variables that cannot be fitted
+            yield Visit(ranked[:size], None, errors)
 
     def _recounted(self, visit: Visit) -> Visit:
         """The move was chosen with the gaps filled from the subset before it. Now they are filled from its own."""

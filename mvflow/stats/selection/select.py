@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ class Selection(Result):
         With more variables than rows, `noise` marks the subsets past the point at which the search stopped.
     direction, criterion : str
     ended_early : str or None
-        Why the search of a table with over 60 variables did not go on to the end.
+        Why the search of a table with over 60 variables did not go one variable at a time to the end.
     ineligible : list
         The variables that were passed over at some step, since the rule could not be fitted with them.
     ineligible_cause : str or None
@@ -122,8 +123,9 @@ def select(
     blocks, folds, holdout, seed
         As for `error_rate`.
     whole_path : bool, default False
-        Past 60 variables, a forward path ends once it has stopped improving. If the table has over 60 variables and
-        fewer rows, the choice stops before it adds noise. True follows the path to its end, and chooses from all of it.
+        Past 60 variables, a forward path ends once it has stopped improving, and on a table of over 200 it may add
+        many at a time. If the table has over 60 variables and fewer rows, the choice stops before it adds noise. True
+        follows the path to its end, one variable at a time, and chooses from all of it.
 
     Returns
     -------
@@ -180,11 +182,14 @@ def _why_ended(search: Search, visits: list[Visit]) -> str | None:
             f"The search stopped at {counted(size, 'variable')}: among so many candidates, chance could explain the "
             "next one, and the lower errors of the larger subsets."
         )
+    if search.strode_from and any(visit.change is None for visit in visits[1:]):
+        sentences.append(
+            f"Past {counted(search.strode_from, 'variable')}, the others still separated the groups together, "
+            "so they entered many at a time, in the order of their partial F."
+        )
     if search.ended_early:
         size = len(visits[-1].subset)
         sentences.append(f"The path ended early, at {counted(size, 'variable')}: {search.ended_early}.")
-        if search.scorer(visits[-1].subset).others_help(visits[-1].subset):
-            sentences.append("Together the other variables still separate the groups, so `rda` on all may do better.")
     return " ".join([*sentences, "Set `whole_path` to choose from the whole path."]) if sentences else None
 
 
@@ -193,7 +198,7 @@ def _path_table(search: Search, visits: list[Visit], log_wilks: list[float], cho
     errors = np.array([visit.errors for visit in visits])
     table = {
         "size": [len(visit.subset) for visit in visits],
-        "change": [_change(visit, names) for visit in visits],
+        "change": [_change(visit, before, names) for before, visit in pairwise([visits[0], *visits])],
         "variables": [[names[j] for j in visit.subset] for visit in visits],
         "errors": errors.sum(axis=1),
         "rate": errors.sum(axis=1) / search.tested.sum(),
@@ -210,7 +215,7 @@ def _path_table(search: Search, visits: list[Visit], log_wilks: list[float], cho
     return pd.DataFrame(table)
 
 
-def _change(visit: Visit, names: list[Hashable]) -> str:
+def _change(visit: Visit, before: Visit, names: list[Hashable]) -> str:
     if visit.change is None:
-        return ""
+        return "" if visit is before else f"add {counted(len(visit.subset) - len(before.subset), 'variable')}"
     return f"{'add' if visit.change in visit.subset else 'remove'} {names[visit.change]}"

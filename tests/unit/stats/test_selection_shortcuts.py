@@ -126,11 +126,32 @@ def test_past_sixty_variables_a_path_ends_once_it_has_stopped_improving(p, ends)
     assert "still separate" not in repr(found)
 
 
-def test_many_weak_variables_keep_a_flat_path_going_or_are_named():
-    x, groups = table(600, 201, 2, 0.07)
-    ended = mvflow.select(x, groups)
-    assert "the other variables still separate the groups" in ended.ended_early
-    assert len(mvflow.select(x.drop(columns="v200"), groups).path) > len(ended.path) + 20
+def test_many_weak_variables_keep_a_flat_path_going():
+    x, groups = table(600, 200, 2, 0.07)
+    assert len(mvflow.select(x, groups).path) > 100
+
+
+@pytest.mark.parametrize(("real", "apart", "strides"), [(240, 0.2, 1), (30, 0.35, 2)])
+def test_past_two_hundred_variables_the_weak_ones_enter_by_their_partial_f(real, apart, strides):
+    x, groups = table(4700, 240, 2, apart, real=real)
+    x, groups, new = x[:700], groups[:700], (x[700:], groups[700:])
+    found, whole = mvflow.select(x, groups), mvflow.select(x, groups, whole_path=True)
+    pd.testing.assert_frame_equal(found.path[:60].drop(columns="chosen"), whole.path[:60].drop(columns="chosen"))
+    assert len(found.path) == 60 + strides and "many at a time" in found.ended_early
+    first, *later = found.path["variables"][59:]
+    assert len(later[-1]) == 240 and found.path["change"][60] == f"add {len(later[0]) - 60} variables"
+    assert found.path["errors"][60:].tolist() == [mvflow.error_rate(x[s], groups).errors for s in later]
+    f = [oracles.partial_f(x, groups, [*first, name], name)[0] for name in later[-1][60::20]]
+    assert f == sorted(f, reverse=True)
+    ours, theirs = (mvflow.discriminant(x[s.selected], groups).evaluate(*new).rate for s in (found, whole))
+    assert ours <= theirs
+
+
+def test_strides_keep_to_the_cap_and_give_way_to_single_steps_if_they_cannot_be_fitted():
+    x, groups = table(700, 210, 2, 0.2, real=210)
+    assert mvflow.select(x, groups, max_variables=90).path["size"].tolist() == [*range(1, 61), 90]
+    doubled = mvflow.select(x.join(x.iloc[:, :20].add_suffix("b")), groups)
+    assert len(doubled.path) > 100 and set(doubled.path["size"].diff()[1:]) == {1}
 
 
 @pytest.mark.parametrize(
@@ -138,6 +159,7 @@ def test_many_weak_variables_keep_a_flat_path_going_or_are_named():
     [
         ((20, 60, 2), set()),
         ((2440, 61, 2), set()),
+        ((4040, 101, 2), {"lda backward"}),
         ((1000, 400, 2), {"lda backward", "qda backward", "qda forward"}),
         ((200, 2000, 2), {"lda backward", "qda backward", "qda forward"}),
         ((6000, 100, 200), {"lda backward", "qda backward", "qda forward"}),
