@@ -74,14 +74,14 @@ class Carried:
             if has_squares:
                 np.maximum(sizes, self._sizes[block.number], out=sizes)
             else:
-                whitened = _values(kept, block)
+                whitened = block.values_of(kept)
                 squared = column_squares(whitened)
                 if centers is not None:
                     squared = squared - 2 * centers.T @ whitened[0] + column_squares(centers)[:, None]
                 self._squared[block.number] = squared
                 sizes += squared.max(axis=0)
             self._sizes[block.number] = sizes
-            return _values(terms, block)
+            return block.values_of(terms)
 
         return update
 
@@ -123,7 +123,7 @@ class Carried:
                 values = self._residuals[block.number]
                 moved, residuals = values[:, pivot], without_pivot(values)
             else:
-                moved, residuals = _values(pivot_terms, block), _values(self._terms, block)
+                moved, residuals = block.values_of(pivot_terms), block.values_of(self._terms)
             squared = self._squared[block.number]
             (np.add if step.adding else np.subtract)(squared, np.square(moved[:, 0] - shifts), out=squared)
             return residuals
@@ -139,7 +139,3 @@ class Carried:
         kept, moved = (np.concatenate(parts, axis=-1) for parts in zip(slopes, constants, strict=True))
         units = np.sqrt(moves.df)[:, None, None]
         return (kept * units).astype(np.float32), (moved[:, fitting] * units[..., None]).astype(np.float32)
-
-
-def _values(terms: np.ndarray, block: Block) -> np.ndarray:
-    return (terms.reshape(-1, terms.shape[-1]) @ block.points).reshape(*terms.shape[:-1], len(block.rows))

@@ -1,10 +1,13 @@
 """The columns that stand for a subset of the variables: one for a measurement, and its indicators for a category."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from mvflow.stats.core.data import Table
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.prepare.categories import full_coding, implied_indicators, indicator_moments
 from mvflow.stats.prepare.imputation import Imputation
@@ -21,6 +24,10 @@ def moved(subset: np.ndarray, candidate: int, adding: bool) -> np.ndarray:
     return np.append(subset, candidate) if adding else subset[subset != candidate]
 
 
+def _filler(sample: Sample) -> Callable[[np.ndarray], Table]:
+    return Imputation().fit(sample).filler(sample.table)
+
+
 class Design:
     """The levels and the model for gaps are learned once, from all the rows of a search, and without their groups."""
 
@@ -28,7 +35,9 @@ class Design:
         given, self.variables = sample.table, len(sample.table.names)
         table = full_coding(sample).apply(given)
         self._coded = replace(sample, table=table, steps=()) if sample.steps else sample
-        self._fill = Imputation().fit(self._coded).filler(table) if sample.steps and table.has_gaps else None
+        self._fill = None
+        if sample.steps and table.has_gaps:
+            self._fill = sample.learned("filler", partial(_filler, self._coded))
         owners = given.names.get_indexer([table.indicators.get(name, name) for name in table.names.tolist()])
         self._starts = np.searchsorted(owners, np.arange(len(given.names) + 1))  # each variable's first column
         self._is_category = given.names.isin(list(given.levels))

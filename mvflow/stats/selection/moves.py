@@ -151,5 +151,8 @@ def take_own(costs: np.ndarray, runs: Runs) -> np.ndarray:
 def tally(wrong: np.ndarray, runs: Runs, k: int) -> np.ndarray:
     """Candidates × groups: the number of errors."""
     errors = np.zeros((len(wrong), k), int)
+    if len(runs) == 1:  # counting bits is the quicker way
+        errors[:, runs[0][0]] = np.bitwise_count(np.packbits(wrong, axis=1)).sum(axis=1)
+        return errors
     errors[:, [j for j, _ in runs]] = np.add.reduceat(wrong, [run.start for _, run in runs], axis=1, dtype=np.int32)
     return errors

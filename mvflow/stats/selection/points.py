@@ -10,21 +10,28 @@ from mvflow.stats.selection.moves import Runs, runs_of
 from mvflow.stats.selection.roots import Roots
 
 LEAST_VARIANCE = 1e-14  # on any axis, as a share of a column's; a subset with less cannot be fitted
-LEAST_BLOCK_ROWS = 1000  # NumPy is slow on shorter ones
-OWN_BLOCKS_FROM = 100_000  # groups × columns × the rows of a group; smaller groups share blocks
+LEAST_BLOCK_ROWS = 2000  # NumPy is slow on short ones
+OWN_BLOCKS_FROM = 15_000  # cells in the average group; smaller groups share blocks
 
 
 class Block(NamedTuple):
     number: int
     rows: np.ndarray  # sorted by group
     runs: Runs
+    counts: np.ndarray  # of its rows in each group
     points: np.ndarray  # in columns that end with a 1
     squares: np.ndarray  # of each column
 
+    def values_of(self, terms: np.ndarray) -> np.ndarray:
+        """From a last axis of coefficients to one of rows."""
+        flat = terms.reshape(-1, terms.shape[-1]).astype(np.float32, copy=False)
+        return (flat @ self.points).reshape(*terms.shape[:-1], len(self.rows))
+
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """From a last axis of groups to one that gives each row its group's value, if only by broadcasting."""
-        values = values[..., [j for j, _ in self.runs]].astype(np.float32)
-        return values if len(self.runs) == 1 else values.repeat([run.stop - run.start for _, run in self.runs], -1)
+        if len(self.runs) == 1:
+            return values[..., self.runs[0][0], None].astype(np.float32)
+        return values.astype(np.float32).repeat(self.counts, axis=-1)
 
 
 class Points:
@@ -40,9 +47,10 @@ class Points:
         spreads = np.sqrt(np.maximum(variances, LEAST_VARIANCE))
         whitener = axes.T / scale / spreads[:, None]
         self.origin, self.basis = roots.means.mean(axis=0), axes * scale[:, None] * spreads
+        self.centers = whitener @ (roots.means - self.origin).T
 
-        stretches = test.members if len(test.rows) * p >= OWN_BLOCKS_FROM else [test.rows]
-        cuts = [part for rows in stretches if len(rows) for part in _even_parts(rows, k * p / 4)]
+        stretches = test.members if len(test.rows) * p >= k * OWN_BLOCKS_FROM else [test.rows]
+        cuts = [part for rows in stretches if len(rows) for part in _even_parts(rows, k * p / 8)]
         starts = np.cumsum([0, *map(len, cuts)])
         # One allocation goes back to the system when it is freed, where many small ones would stay with their thread.
         store = np.empty((len(test.rows), p + 1), np.float32)
@@ -54,11 +62,12 @@ class Points:
             deviations -= self.origin
             with np.errstate(over="ignore"):
                 points[:-1], points[-1] = whitener @ deviations.T, 1
-            return Block(number, rows, runs_of(test.codes[rows]), points, column_squares(points))
+            groups = test.codes[rows]
+            return Block(number, rows, runs_of(groups), np.bincount(groups, minlength=k), points, column_squares(points))
 
         self.blocks = in_threads(block, range(len(cuts)), test.table.x.size)
         self.rows = len(test.rows)
 
 
 def _even_parts(rows: np.ndarray, width: float) -> list[np.ndarray]:
-    return np.array_split(rows, len(spans(len(rows), width, 2 * LEAST_BLOCK_ROWS)))
+    return np.array_split(rows, len(spans(len(rows), width, LEAST_BLOCK_ROWS)))

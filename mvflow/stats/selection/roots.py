@@ -36,7 +36,7 @@ class Roots:
 
     def __init__(self, sample: Sample) -> None:
         self.counts = sample.counts
-        self._parts = [root(sample.table.x, rows) for rows in sample.members]
+        self._parts = sample.learned("roots", lambda: [root(sample.table.x, rows) for rows in sample.members])
         self.means = np.array([part.mean for part in self._parts])
 
     @cached_property

@@ -1,7 +1,7 @@
 """Variable selection: the public call, and the path as a table."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -151,7 +151,8 @@ def select(
 @one_blas_thread()
 def run_selection(plan: Plan, sample: Sample) -> Selection:
     check_effort(plan, sample)
-    search, names = Search(plan, sample), sample.table.names
+    search = Search(plan, replace(sample))  # a copy, so that what it learns is freed with it
+    names = sample.table.names
     task = f"{plan.direction} selection for {plan.rule.title}"
     visits, log_wilks = [], []
     for visit in tracked(search.visits(), task, plan.most_visits(sample)):
