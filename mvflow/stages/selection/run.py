@@ -20,7 +20,7 @@ from mvflow.stages.selection.section import Search, section
 from mvflow.stages.training import Training
 from mvflow.stats.discriminant.base import FittedRule, Rule
 from mvflow.stats.selection.defaults import why_useless
-from mvflow.stats.selection.nested import NestedError, run_nested
+from mvflow.stats.selection.nested import NestedError, choose_in_folds, tested_choices
 from mvflow.stats.selection.plan import Plan, make_plan
 from mvflow.stats.selection.select import Selection, run_selection
 from mvflow.tables.store import load_clean
@@ -57,8 +57,9 @@ def run(inputs: Mapping[str, Path], settings: Mapping[str, Any], out: Results) -
         publish(f"{plan.rule.name}_{plan.direction}", fit, training.only(fit.variables), new, out)
         for plan, _, fit in found
     ]
+    nested = _nested([search.plan for search in found], starts, out) if settings["nested"] else {}
     searches = [
-        Search(plan, selection, rule, _nested(plan, starts[plan.direction], out))
+        Search(plan, selection, rule, nested.get((plan.rule.name, plan.direction)))
         for (plan, selection, _), rule in zip(found, published, strict=True)
     ]
     if searches:
@@ -105,11 +106,15 @@ def _search(rule: Rule, direction: str, force: list[str], training: Training, ou
     return _Found(plan, selection, fit)
 
 
-def _nested(plan: Plan, training: Training, out: Results) -> NestedError | None:
-    if training.settings["nested"]:
-        with out.attempt(f"the nested error of {_subject(plan.rule, plan.direction)}"):
-            return run_nested(plan, training.sample)
-    return None
+def _nested(plans: list[Plan], starts: Mapping[str, Training], out: Results) -> dict[tuple[str, str], NestedError]:
+    """By rule and direction. Searches that start from the same variables go through the folds together."""
+    errors = {}
+    for sample in dict.fromkeys(starts[plan.direction].sample for plan in plans):
+        alike = [plan for plan in plans if starts[plan.direction].sample is sample]
+        for plan, choices in zip(alike, choose_in_folds(alike, sample), strict=True):
+            with out.attempt(f"the nested error of {_subject(plan.rule, plan.direction)}"):
+                errors[plan.rule.name, plan.direction] = tested_choices(plan, sample, choices)
+    return errors
 
 
 def _write(searches: list[Search], training: Training, out: Results) -> None:

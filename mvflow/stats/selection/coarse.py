@@ -57,7 +57,7 @@ class Coarse:
 
         cells = self.points.rows * moves.step.candidates.size * k / 16
         errors, *rest = zip(*in_threads(judge, self.points.blocks, cells), strict=True)
-        return Sifted(sum(errors), *(np.concatenate(parts, axis=-1) for parts in rest))
+        return Sifted(np.sum(errors, axis=0), *(np.concatenate(parts, axis=-1) for parts in rest))
 
     def _margins(self, moves: Moves, fitting: np.ndarray) -> Margins:
         if not moves.rule.pooled:

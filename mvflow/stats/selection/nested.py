@@ -1,11 +1,13 @@
 """The error of a selected rule, with the whole selection repeated inside each fold."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from mvflow.errors import UnavailableError
 from mvflow.progress import report_progress
 from mvflow.stats.core.blocks import BLOCK_CELLS, one_blas_thread, stream_in_threads
 from mvflow.stats.core.data import Data
@@ -22,6 +24,8 @@ from mvflow.stats.validation.folds import Split
 from mvflow.stats.validation.outcomes import Allocation
 from mvflow.stats.validation.result import ErrorRate
 from mvflow.stats.validation.splitters import Splitter
+
+Choices = list[np.ndarray | UnavailableError]  # of one search: each fold's subset, or why it has none
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,25 +104,61 @@ def nested_error(
     return run_nested(make_plan(sample, chosen, *search), sample)
 
 
-@one_blas_thread()
 def run_nested(plan: Plan, sample: Sample) -> NestedError:
-    outer = plan.outer
+    (choices,) = choose_in_folds([plan], sample)
+    return tested_choices(plan, sample, choices)
+
+
+@one_blas_thread()
+def choose_in_folds(plans: Sequence[Plan], sample: Sample) -> list[Choices]:
+    """What each search chooses in each fold. They share the first one's folds, and what is learned in each."""
+    outer = plans[0].outer
     folds = outer.count(sample)
-    check_effort(plan, sample, searches=folds)
+    choices: list[Choices] = [[] for _ in plans]
+    task = f"nested error of {plans[0].direction} {plans[0].rule.title}" if len(plans) == 1 else "nested errors"
 
-    def select_in(numbered: tuple[int, Split]) -> np.ndarray:
-        fold, split = numbered
-        report_progress(f"nested error of {plan.direction} {plan.rule.title}", fold, folds)
-        with within(split.place):
-            return _choose(Search(plan, split.train))
+    def select_in(numbered: tuple[int, Split]) -> list[np.ndarray | UnavailableError]:
+        (fold, split), chosen = numbered, Choices()
+        report_progress(task, fold, folds)
+        for plan, so_far in zip(plans, choices, strict=True):
+            try:
+                _raise_any(so_far)
+                check_effort(plan, sample, searches=folds)
+                with within(split.place):
+                    chosen.append(_choose(Search(plan, split.train)))
+            except UnavailableError as error:
+                chosen.append(error)
+        split.train.cache.clear()  # an error holds on to its fold
+        return chosen
 
-    threads_pay = plan.is_fast(sample) and sample.table.x.size * len(sample.groups) >= 2 * BLOCK_CELLS
-    subsets = list(stream_in_threads(select_in, enumerate(outer.splits(sample)), threads_pay))
+    are_fast = all(plan.is_fast(sample) for plan in plans)
+    threads_pay = are_fast and sample.table.x.size * len(sample.groups) >= 2 * BLOCK_CELLS
+    try:
+        for chosen in stream_in_threads(select_in, enumerate(outer.splits(sample)), threads_pay):
+            for so_far, subset in zip(choices, chosen, strict=True):
+                so_far.append(subset)
+    except UnavailableError as error:  # the rows cannot be split
+        return [[*so_far, error] for so_far in choices]
+    return choices
+
+
+def _raise_any(choices: Choices) -> list[np.ndarray]:
+    """The subsets, or else the earliest fold's error."""
+    for choice in choices:
+        if isinstance(choice, UnavailableError):
+            raise choice
+    return cast(list[np.ndarray], choices)
+
+
+@one_blas_thread()
+def tested_choices(plan: Plan, sample: Sample, choices: Choices) -> NestedError:
+    """Fit the rule to each fold's choice, and test it on the rows that the fold left out."""
+    outer, subsets = plan.outer, _raise_any(choices)
     allocation = Allocation.empty(sample, outer.rounds(sample), keep_costs=plan.rule.has_posterior)
     for split, subset in zip(outer.splits(sample), subsets, strict=True):  # in turn, since each copies its columns
         _test(plan, split, subset, allocation)
     names = sample.table.names
-    frequency = np.bincount(np.concatenate(subsets), minlength=len(names)) / folds
+    frequency = np.bincount(np.concatenate(subsets), minlength=len(names)) / len(subsets)
     return NestedError("nested", plan.rule, sample, allocation, pd.Series(frequency, names, name="frequency"))
 
 

@@ -63,7 +63,9 @@ class Points:
             with np.errstate(over="ignore"):
                 points[:-1], points[-1] = whitener @ deviations.T, 1
             groups = test.codes[rows]
-            return Block(number, rows, runs_of(groups), np.bincount(groups, minlength=k), points, column_squares(points))
+            return Block(
+                number, rows, runs_of(groups), np.bincount(groups, minlength=k), points, column_squares(points)
+            )
 
         self.blocks = in_threads(block, range(len(cuts)), test.table.x.size)
         self.rows = len(test.rows)

@@ -48,7 +48,9 @@ class Scorer:
         confusion = allocate(self.plan.rule, columns, self.plan.scheme).confusion(self.sample)
         return confusion.sum(axis=1) - confusion.diagonal()
 
-    def counts_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool, weights: np.ndarray | None = None) -> Counts:
+    def counts_after(
+        self, subset: np.ndarray, candidates: np.ndarray, adding: bool, weights: np.ndarray | None = None
+    ) -> Counts:
         """What can be said of each move's errors without refitting. For most rules, only that they are at least 0.
 
         Given the `weights` of an error in each group, a move that cannot be the best may get only a lower bound.
@@ -56,7 +58,9 @@ class Scorer:
         errors, exact = np.zeros((len(candidates), len(self.sample.groups)), int), np.zeros(len(candidates), bool)
         if self.plan.is_fast(self.sample):
             for places, columns in self.design.batches(subset, candidates, adding):
-                errors[places], exact[places] = self._counter.counts(self.design.columns(subset), columns, adding, weights)
+                errors[places], exact[places] = self._counter.counts(
+                    self.design.columns(subset), columns, adding, weights
+                )
         return Counts(errors, exact)
 
     def log_wilks(self, subset: np.ndarray) -> float:

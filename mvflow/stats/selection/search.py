@@ -132,7 +132,7 @@ class Search:
         absent = np.delete(np.arange(len(names)), [*subset, *self.ineligible])
         f, p_values = scorer.partial_f(subset, absent, True, scorer.log_wilks_after(subset, absent, True))
         ranked = np.append(subset, absent[np.lexsort([names[absent].astype(str), -f, p_values])])
-        helpful = len(absent) - 2 * np.count_nonzero(p_values > 0.5)  # half of the useless ones are above 0.5
+        helpful = len(absent) - 2 * int(np.sum(p_values > 0.5))  # half of the useless ones are above 0.5
         picked = len(subset) + max(2 * helpful, len(subset))
         sizes = [picked, len(ranked)] if picked <= MOST_PICKED * len(ranked) else [len(ranked)]
         for size in sorted({min(size, self.plan.cap) for size in sizes} - {len(subset)}):
