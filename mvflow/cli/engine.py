@@ -39,6 +39,7 @@ class Engine(logging.Filter):
         self.display = display
         self.executed = False  # `--summary` and the like execute nothing
         self.dry = False
+        self.storage = ""  # where the results go, if not to the local disk
         self.has_jobs = False
         self.was_stopped = False
         self.dead_jobs: list[str] = []
@@ -49,6 +50,8 @@ class Engine(logging.Filter):
         from snakemake.logging import logger
 
         self.dry = args.dryrun
+        if args.default_storage_provider:
+            self.storage = args.default_storage_prefix or args.default_storage_provider
         held_back = io.StringIO()
         logger.addFilter(self)
         if self.display and args.software_deployment_method and not self.dry:

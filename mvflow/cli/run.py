@@ -50,16 +50,18 @@ def main(args: Namespace) -> int:
     else:
         claim(results / STATE)  # first, as a run that holds it may be writing another table's results
         _check_tables_replaced(args, analyses, results)
+        engine, succeeded = _run(args, analyses, results, results / STATE / LAST_RUN)
         for name, analysis in analyses.items():
             note_source(analysis, results / folder_name(name), args.source)
-        engine, succeeded = _run(args, analyses, results, results / STATE / LAST_RUN)
 
     if engine.was_stopped and not succeeded:
         tell("Stopped. The same command finishes the work.")
         return 130
     has_run = engine.executed and not engine.dry
     has_cause = has_run and failures(results / STATE)
-    if has_run and (succeeded or has_cause):
+    if has_run and succeeded and engine.storage:
+        print(inert(f"Results: {engine.storage.rstrip('/')}/{results.name}"), flush=True)
+    elif has_run and (succeeded or has_cause) and not engine.storage:
         failed = failed_folders(results / STATE)  # what lies in those is from an earlier run
         finished = {name: analysis for name, analysis in analyses.items() if folder_name(name) not in failed}
         for line in outcome(finished, results, args.targets):
@@ -125,6 +127,7 @@ def _run(args: Namespace, analyses: dict[str, Analysis], results: Path, scratch:
         "pathvars": {"results": results.name if parsed.default_storage_provider else "..", "logs": "logs"},
         CALLER: {
             "configs": [str(args.source.absolute())] if is_config(args.source) else [],
+            "home": str(Path.cwd()),
             "state": str(results / STATE),
             "bars": str(scratch) if has_bars else None,
         },

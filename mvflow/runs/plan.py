@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +56,12 @@ class Plan:
         folder_of = beside_its_config(workflow.configfiles) if has_files else None
         self.analyses = resolve({key: config[key] for key in config if key != CALLER}, folder_of)
 
+        source = partial(Source, workflow, self.metadata.is_as_left, Path(self.caller.get("home", Path.cwd())))
         self.sources: dict[str, Source] = {}  # by path, so that a table is hashed once
         self.steps: dict[str, dict[str, Step]] = {}
         for (name, analysis), written in zip(self.analyses.items(), config["analyses"].values(), strict=True):
             for key in filter(analysis.get, FILE_KEYS):
-                self.sources.setdefault(analysis[key], Source(workflow, analysis[key], written[key]))
+                self.sources.setdefault(analysis[key], source(analysis[key], written[key]))
             self.steps[folder_name(name)] = analysis_steps(
                 name, analysis, self.results, self.sources, self.config_files, has_index=len(self.analyses) > 1
             )
@@ -75,7 +76,7 @@ class Plan:
         return [*reports, str(self.index.main_file)] if len(reports) > 1 else reports
 
     def print_outcome(self) -> None:
-        if not self.caller:
+        if not self.caller and not self.in_storage:
             for line in outcome(self.analyses, self.results, self.workflow.dag_settings.targets):
                 tell(line)
 
@@ -101,6 +102,7 @@ class Plan:
         """Lock the folder, and check what the step would read and replace."""
         if self._is_executing():
             claim(self.state)
+        self._check_not_results(step)
         if step.analysis and self.metadata.changed_params(step):
             self.start_server()  # it imports while the tables are checked and the graph is built
             self.check_tables(step.analysis)
@@ -113,13 +115,16 @@ class Plan:
 
     def _check_tables(self, name: str) -> None:
         analysis = self.analyses[name]
-        sources = {key: self.sources[analysis[key]] for key in FILE_KEYS if analysis[key]}
-        for key, source in sources.items():
+        at_hand = [key for key in FILE_KEYS if analysis[key] and self.sources[analysis[key]].is_at_hand]
+        check_tables(name, analysis, at_hand)
+
+    def _check_not_results(self, step: Step) -> None:
+        """A table may be another analysis's result only where Snakemake sees that, and runs the two in order."""
+        for key, source in step.tables.items():
             maker = self._maker_of(source.path)
-            if maker and (maker.analysis == name or not source.is_made_by_a_rule):
+            if maker and (maker.analysis == step.analysis or not source.output_name):
                 cause = f"{source.path} is a result of this run and would be replaced. Use a copy."
-                raise in_setting(key, name, InputError(cause))
-        check_tables(name, analysis, [key for key, source in sources.items() if source.is_at_hand])
+                raise in_setting(key, step.analysis, InputError(cause))
 
     def _maker_of(self, path: str) -> Step | None:
         """The step that a file is a result of."""

@@ -26,11 +26,11 @@ class Rules:
         self.stage = stage
         if stage.name == "index":
             self.steps = {"": plan.index}
-            self.pattern = Stored(Path("<results>"), stage.name)
+            self.pattern = Stored(plan.results, stage.name)
             self.log = "<logs>/mvflow/index"
         else:
             self.steps = {folder: steps[stage.name] for folder, steps in plan.steps.items()}
-            self.pattern = Stored(Path("<results>/{analysis}"), stage.name)
+            self.pattern = Stored(plan.results / "{analysis}", stage.name)
             self.log = f"<logs>/mvflow/{{analysis}}/{stage.name}"
 
     def variants(self) -> Iterator[tuple[str, tuple[str, ...], str]]:

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,18 +18,16 @@ from mvflow.config_paths import file_hash
 @dataclass(frozen=True, eq=False)
 class Source:
     workflow: Any
+    is_as_left: Callable[[Path], bool]  # whether a file is one that Snakemake made, and is unchanged
+    home: Path  # where the user gave the command; paths in storage start there
     path: str  # as the resolved config has it
     written: str  # as the user gave it, perhaps with the flag of `storage()`
 
-    @property
-    def name(self) -> str:
-        """The path as a rule of the user's would write it."""
-        path = Path(self.path)
-        return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else self.path
-
     @cached_property
-    def is_made_by_a_rule(self) -> bool:
-        return any(rule.is_producer(name) for rule in self.workflow.rules for name in {self.name, self.path})
+    def output_name(self) -> str | None:
+        """The name under which a rule could make it."""
+        names = self._relative_to(Path.cwd()) or self.path, self.path
+        return next((name for name in names if any(rule.is_producer(name) for rule in self.workflow.rules)), None)
 
     @cached_property
     def is_in_storage(self) -> bool:
@@ -37,14 +36,17 @@ class Source:
 
     @property
     def is_at_hand(self) -> bool:
-        """Whether it can be read before any job. Snakemake's dates decide about the other tables."""
-        return not self.is_made_by_a_rule and not self.is_in_storage
+        """Whether it can be read before any job."""
+        return not self.output_name and not self.is_in_storage
 
     @cached_property
     def signature(self) -> str:
-        """With the file's name, as its ending decides how it is read and the report gives it."""
-        name = os.path.basename(self.path)
-        return f"{name} {file_hash(self.path)[:24]}" if self.is_at_hand and os.path.isfile(self.path) else name
+        """Snakemake's dates decide about a table in storage or from a rule, and its content about any other."""
+        if self.is_in_storage:
+            return str(self.as_input())
+        name = os.path.basename(self.path)  # its ending decides how it is read, and the report gives it
+        is_from_a_rule = self.output_name and self.is_as_left(Path(self.output_name))
+        return name if is_from_a_rule or not os.path.isfile(self.path) else f"{name} {file_hash(self.path)[:24]}"
 
     def as_input(self) -> str | None:
         """None for a table that Snakemake would refuse. Its signature still shows any change."""
@@ -53,9 +55,14 @@ class Source:
         if is_url(self.path):
             return self.workflow.storage_registry(self.path)
         if self.is_in_storage:
-            return self.written if os.path.isabs(self.name) else self.name
-        if self.is_made_by_a_rule:
-            return self.name if any(rule.is_producer(self.name) for rule in self.workflow.rules) else self.path
-        if re.search(r"[{}<>]", self.name) or os.path.getmtime(self.path) > time.time():
+            return self._relative_to(self.home) or self.written
+        if self.output_name:
+            return self.output_name
+        name = self._relative_to(Path.cwd()) or self.path
+        if re.search(r"[{}<>]", name) or os.path.getmtime(self.path) > time.time():
             return None
-        return local(ancient(self.name))
+        return local(ancient(name))
+
+    def _relative_to(self, folder: Path) -> str | None:
+        path = Path(self.path)
+        return str(path.relative_to(folder)) if path.is_relative_to(folder) else None

@@ -47,7 +47,7 @@ class Metadata:
         return [key for key, value in step.params.items() if not record or repr(value) not in record.params]
 
     def is_in_doubt(self, step: Step) -> bool:
-        doubtful = [file for file in step.paths if not self._is_as_left(file) and not self._is_edited_config(file)]
+        doubtful = [file for file in step.paths if not self.is_as_left(file) and not self._is_edited_config(file)]
         if doubtful and step.main_file.exists():  # Snakemake's own reason would name only the stamp
             if step.marker in doubtful:
                 cause = "no job from this working directory is known to have finished it"
@@ -74,13 +74,13 @@ class Metadata:
     def _was_output(self, file: Path, step: Step) -> bool:
         """Metadata outlive their files, so they count only for an unchanged file or one of the last job's."""
         record, last_job = self._record(file), step.marker.exists() and self._record(step.marker)
-        return self._is_as_left(file) or bool(record and last_job and record.params == last_job.params)
+        return self.is_as_left(file) or bool(record and last_job and record.params == last_job.params)
 
     def _is_edited_config(self, file: Path) -> bool:
         """The stored config is there to be edited and run, so an edit alone does not make a job replace it."""
         return file.name == CONFIG and file.is_file() and file.stat().st_size > 0 and bool(self._record(file))
 
-    def _is_as_left(self, file: Path) -> bool:
+    def is_as_left(self, file: Path) -> bool:
         record, stored = self._record(file), self._as_output(file).storage_object
         if not record or not (stored.exists() if stored else file.is_file()):
             return False

@@ -166,7 +166,7 @@ def test_a_users_own_config_among_the_results_is_never_deleted(fresh):
 def test_a_table_that_is_edited_before_there_is_a_report_is_the_same_table(fresh):
     mvflow("run", "birds.csv", "clean", cwd=fresh)
     (fresh / "birds.csv").write_text((fresh / "birds.csv").read_text().replace("39.1", "39.2", 1))
-    assert stages_run(mvflow("run", "birds.csv", "clean", cwd=fresh)) == {"clean"}
+    assert stages_run(mvflow("run", "config.yaml", "clean", cwd=fresh)) == {"clean"}
 
 
 def test_a_stored_config_that_is_edited_and_run_stays_as_the_user_left_it(finished, reference):
@@ -190,6 +190,8 @@ def test_another_table_of_the_same_name_replaces_results_only_when_told_to(finis
     assert all(part in refusal for part in ("another table, birds.csv", "--out", "--replace"))
     assert differing(finished / "results", reference) == []
     assert stages_run(mvflow("run", other, "clean", "--replace", "--dry-run", cwd=finished)) == {"clean"}
+    mvflow("run", other, "--replace", "--group", "nope", cwd=finished, status=1)
+    assert "another table" in mvflow("run", other, cwd=finished, status=1)
 
     config = finished / "config.yaml"
     assert "rename the analysis" in mvflow("run", shutil.copy(config, other.parent), cwd=finished, status=1)

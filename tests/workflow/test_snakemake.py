@@ -1,6 +1,7 @@
 """mvflow as a Snakemake workflow and as a module."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import zipfile
 import pandas as pd
 import pytest
 
+from mvflow.stages.results import read_record
 from mvflow.stats.catalogs import RULES
 from tests.datasets import require_r
 from tests.workflow.commands import (
@@ -151,6 +153,42 @@ def test_the_table_and_the_results_can_lie_in_storage(fresh, reference, tmp_path
     (store / "results/birds/pca/classical_scores.csv").write_text("")
     assert stages_run(snakemake(*options, cwd=fresh)) == {"pca", "report"}
     assert differing(store / "results", reference) == []
+
+
+def test_the_command_takes_a_table_from_storage_and_sees_that_it_is_another(fresh, tmp_path):
+    store, lines = tmp_path / "store", (fresh / "birds.csv").read_text().splitlines(True)
+    for folder, rows in ("a", 300), ("b", 200):
+        (store / folder).mkdir(parents=True)
+        (store / folder / "birds.csv").write_text("".join(lines[: rows + 1]))
+    options = ["--", "--default-storage-provider=fs", f"--default-storage-prefix={store}"]
+    for folder, rows in ("a", 300), ("b", 200):
+        (fresh / "stored.yaml").write_text(f"analyses: {{birds: {{data: {folder}/birds.csv}}}}")
+        assert last_line(mvflow("run", "stored.yaml", "clean", *options, cwd=fresh)) == f"Results: {store}/results"
+        assert read_record(store / "results/birds/clean")["summary"]["rows"]["read"] == rows
+
+
+def test_a_table_that_only_matches_a_users_rule_still_counts_by_its_content(fresh):
+    (fresh / "Snakefile").write_text(
+        f"""
+module stats:
+    snakefile: "{ROOT / "Snakefile"}"
+    pathvars: results="./out/"
+    config: {{"analyses": {{"birds": {{"data": "birds.csv"}}}}}}
+
+use rule * from stats
+
+rule unpack:
+    input: "{{name}}.csv.gz"
+    output: "{{name}}.csv"
+    shell: "gunzip --keep {{input}}"
+"""
+    )
+    table = fresh / "birds.csv"
+    for rows in 300, 200:
+        table.write_text("".join(table.read_text().splitlines(True)[: rows + 1]))
+        os.utime(table, (10**9, 10**9))
+        snakemake("clean", cwd=fresh, snakefile=fresh / "Snakefile")
+        assert read_record(fresh / "out/birds/clean")["summary"]["rows"]["read"] == rows
 
 
 def test_a_deployed_copy_runs_its_default_config(tmp_path):
