@@ -17,12 +17,10 @@ class Case(NamedTuple):
     apart: float  # in each of those
     tables: int  # to draw
     correlation: float = 0  # between neighbouring variables, which lets one that is not real help too
-    spread: float = 1  # of the real variables in the second group
 
     def cells(self) -> list[str]:
         real = f"{self.real}, {self.apart:g} SD apart"
         real += f", correlated {self.correlation:g}" if self.correlation else ""
-        real += f", {self.spread:g} times the spread" if self.spread != 1 else ""
         return [f"{self.rows:,} × {self.variables}", real]
 
     def drawn(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -30,8 +28,7 @@ class Case(NamedTuple):
         x = random.normal(size=(len(groups), self.variables))
         for j in range(1, self.variables):
             x[:, j] = self.correlation * x[:, j - 1] + np.sqrt(1 - self.correlation**2) * x[:, j]
-        real = np.ix_(groups == 1, random.permutation(self.variables)[: self.real])
-        x[real] = self.spread * x[real] + self.apart
+        x[:, random.permutation(self.variables)[: self.real]] += self.apart * groups[:, None]
         return x, groups
 
 
@@ -45,25 +42,24 @@ FORWARD = [
     Case(1000, 300, 60, 0.3, 4),
     Case(1000, 300, 300, 0.12, 4),
     Case(2000, 300, 50, 0.15, 4, correlation=0.8),
+    Case(1000, 300, 300, 0.07, 6),
     Case(1500, 600, 600, 0.1, 3),
 ]
 BOTH_WAYS = [
-    ("lda", Case(5000, 120, 10, 0.5, 6)),
-    ("lda", Case(5000, 120, 120, 0.15, 6)),
-    ("lda", Case(5000, 120, 10, 0.2, 6, correlation=0.9)),
-    ("qda", Case(5000, 120, 10, 0.3, 6, spread=1.3)),
-    ("qda", Case(5000, 120, 60, 0.1, 6, correlation=0.5, spread=1.1)),
+    Case(5000, 120, 10, 0.5, 6),
+    Case(5000, 120, 120, 0.15, 6),
+    Case(5000, 120, 10, 0.2, 6, correlation=0.9),
 ]
 
 
-def chosen(case: Case, rule: str = "lda", **settings: Any) -> list[str]:
+def chosen(case: Case, **settings: Any) -> list[str]:
     """The mean size of the chosen subset, and its mean error on new rows."""
     sizes, errors, rows = [], [], case.rows
     for seed in range(case.tables):
         x, groups = case.drawn(seed)
-        x = x[:, mvflow.select(x[:rows], groups[:rows], rule, **settings).selected]
+        x = x[:, mvflow.select(x[:rows], groups[:rows], **settings).selected]
         sizes.append(x.shape[1])
-        errors.append(mvflow.discriminant(x[:rows], groups[:rows], rule).evaluate(x[rows:], groups[rows:]).rate)
+        errors.append(mvflow.discriminant(x[:rows], groups[:rows]).evaluate(x[rows:], groups[rows:]).rate)
     return [f"{np.mean(sizes):.1f}", f"{np.mean(errors):.1%}"]
 
 
@@ -77,6 +73,6 @@ if __name__ == "__main__":
     for case in FORWARD:
         line(*case.cells(), *chosen(case), nested(case), *chosen(case, whole_path=True))
     print()
-    header("rule", "table", "real variables", "chosen forward", "error", "chosen backward", "error")
-    for rule, case in BOTH_WAYS:
-        line(rule, *case.cells(), *chosen(case, rule), *chosen(case, rule, direction="backward"))
+    header("table", "real variables", "chosen forward", "error", "chosen backward", "error")
+    for case in BOTH_WAYS:
+        line(*case.cells(), *chosen(case), *chosen(case, direction="backward"))

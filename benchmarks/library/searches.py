@@ -24,7 +24,7 @@ PATH_GOALS = {"lda": 50, "qda": 25}
 
 
 def tall_paths(scale: float) -> Iterator[Case]:
-    for rows, variables, groups in [(50_000, 8, 10), (20_000, 6, 30)]:
+    for rows, variables, groups in [(50_000, 8, 10), (20_000, 6, 30), (5_000, 6, 12)]:
         x, g = grouped(int(rows * scale), variables, groups)
         for rule, direction in product(PATH_GOALS, ("forward", "backward")):
             work = f"{direction} {rule} path by loo, {shape(x)}, {groups} groups"

@@ -74,11 +74,7 @@ class Carried:
             if has_squares:
                 np.maximum(sizes, self._sizes[block.number], out=sizes)
             else:
-                whitened = block.values_of(kept)
-                squared = column_squares(whitened)
-                if centers is not None:
-                    squared = squared - 2 * centers.T @ whitened[0] + column_squares(centers)[:, None]
-                self._squared[block.number] = squared
+                self._squared[block.number] = squared = _squared(block.values_of(kept), centers)
                 sizes += squared.max(axis=0)
             self._sizes[block.number] = sizes
             return block.values_of(terms)
@@ -105,12 +101,13 @@ class Carried:
         if not growth.max() <= MOST_GROWTH:
             return None
         self._growth, self._worst_growth = growth, max(self._worst_growth, float(growth.max()))
-        shares, scales = (values.astype(np.float32)[..., None, None] for values in (correlations, scales))
+        shares, scales = (values.astype(np.float32)[..., None, None] for values in (-correlations, scales))
         shifts = last.means.residuals[place].T.astype(np.float32) if moves.rule.pooled else 0
 
         def without_pivot(values: np.ndarray) -> np.ndarray:
-            rest = values.take(others, axis=1)
-            rest -= shares * values[:, pivot, None]
+            rest = shares * values[:, pivot, None]
+            rest[:, :pivot] += values[:, :pivot]
+            rest[:, pivot:] += values[:, pivot + 1 :]
             rest *= scales
             return rest
 
@@ -139,3 +136,9 @@ class Carried:
         kept, moved = (np.concatenate(parts, axis=-1) for parts in zip(slopes, constants, strict=True))
         units = np.sqrt(moves.df)[:, None, None]
         return (kept * units).astype(np.float32), (moved[:, fitting] * units[..., None]).astype(np.float32)
+
+
+def _squared(whitened: np.ndarray, centers: np.ndarray | None) -> np.ndarray:
+    """Groups × rows. A pooled rule whitens a row only once, and gives the groups' whitened `centers`."""
+    squares = column_squares(whitened)
+    return squares if centers is None else squares - 2 * centers.T @ whitened[0] + column_squares(centers)[:, None]

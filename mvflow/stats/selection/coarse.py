@@ -15,7 +15,8 @@ from mvflow.stats.selection.moves import Moves, tally
 from mvflow.stats.selection.points import Block, Points
 from mvflow.stats.selection.roots import Roots
 
-LEAST_ROWS, LEAST_CELLS = 1500, 30_000  # with either, the first look pays
+LEAST_ROWS, NARROW = 1500, 100  # rows and columns with which the first look pays even for one step
+LEAST_CELLS, MOST_COLUMNS = 30_000, 1200  # and with which it pays over a path
 MOST_POOLED_MEANS = 1500  # groups × columns; with more, `rivals` is quicker unless the groups are large
 LARGE_GROUP = 8  # rows for each group that there is
 UNBUFFERED = 256  # NumPy copies short rows into buffers of 8,192 values, which takes longer than the arithmetic
@@ -36,11 +37,15 @@ class Coarse:
         self.carried = Carried(self.points, 1 if pooled else len(roots.means))
 
     @staticmethod
-    def serves(roots: Roots, pooled: bool) -> bool:
+    def serves(roots: Roots, pooled: bool, for_one_step: bool) -> bool:
+        """Whitening takes in every column, so on a wide table it pays only over a whole path."""
         (k, p), rows = roots.means.shape, roots.counts.sum()
-        is_large = rows >= LEAST_ROWS or rows * p >= LEAST_CELLS
-        is_crowded = k * p > MOST_POOLED_MEANS and rows / k < LARGE_GROUP * k
-        return is_large and rows > p and not (pooled and is_crowded)
+        if pooled and k * p > MOST_POOLED_MEANS and rows / k < LARGE_GROUP * k:
+            return False
+        if rows >= LEAST_ROWS and p <= NARROW:
+            return True
+        has_rows = rows * p >= LEAST_CELLS and rows > (p if pooled else k * p)
+        return not for_one_step and has_rows and p <= MOST_COLUMNS
 
     def sift(self, moves: Moves, fitting: np.ndarray) -> Sifted:
         with np.errstate(all="ignore"):

@@ -38,9 +38,10 @@ class Design:
         self._fill = None
         if sample.steps and table.has_gaps:
             self._fill = sample.learned("filler", partial(_filler, self._coded))
-        owners = given.names.get_indexer([table.indicators.get(name, name) for name in table.names.tolist()])
+        places = {name: place for place, name in enumerate(given.names.tolist())}
+        owners = [places[table.indicators.get(name, name)] for name in table.names.tolist()]
         self._starts = np.searchsorted(owners, np.arange(len(given.names) + 1))  # each variable's first column
-        self._is_category = given.names.isin(list(given.levels))
+        self._is_category = np.array([name in given.levels for name in places], bool)
         self._entangled = np.array(table.positions(table.indicators) if len(given.levels) > 1 else [], int)
         if len(self._entangled):
             self._moments = indicator_moments(table.x[np.ix_(sample.rows, self._entangled)])
@@ -57,11 +58,14 @@ class Design:
             return self._coded
         return replace(self._coded, table=self._fill(self.columns(subset)))
 
+    def all_columns(self, subset: np.ndarray) -> np.ndarray:
+        return np.array([column for v in subset for column in range(self._starts[v], self._starts[v + 1])], int)
+
     def columns(self, subset: np.ndarray) -> np.ndarray:
         """In the subset's order, and without the indicators that earlier ones imply."""
         if not self._is_category.any():
             return subset
-        columns = np.array([column for v in subset for column in range(self._starts[v], self._starts[v + 1])], int)
+        columns = self.all_columns(subset)
         indicators = columns[np.isin(columns, self._entangled)]
         if not len(indicators):
             return columns

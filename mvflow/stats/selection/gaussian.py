@@ -33,7 +33,7 @@ class _Fold(NamedTuple):
 
 
 class GaussianCounter:
-    def __init__(self, rule: GaussianRule, sample: Sample, scheme: Scheme, roots: Roots) -> None:
+    def __init__(self, rule: GaussianRule, sample: Sample, scheme: Scheme, roots: Roots, for_one_step: bool) -> None:
         self.rule, self.sample, self.left_out = rule, sample, scheme.name == "loo"
         if scheme.name in ("apparent", "loo"):
             splits = [(roots, sample)]
@@ -41,7 +41,7 @@ class GaussianCounter:
             splits = [(Roots(split.train), split.test) for split in scheme.splits(sample)]
         self.folds = [
             _Fold(fitted, test, Coarse(fitted, test, rule.pooled))
-            if Coarse.serves(fitted, rule.pooled)
+            if Coarse.serves(fitted, rule.pooled, for_one_step)
             else _Fold(fitted, _gathered(test), None)
             for fitted, test in splits
         ]
@@ -69,9 +69,11 @@ class GaussianCounter:
                 errors[fitting] += counted.errors[fitting]
                 exact &= counted.exact
         contends = np.ones(np.count_nonzero(fitting), bool)
-        if weights is not None and sifted:
+        if weights is not None and len(contends) > 1 and any(len(found.rows) for _, _, found in sifted):
             least = errors[fitting] @ weights
-            most = least + sum(found.is_open @ weights[test.codes[found.rows]] for test, _, found in sifted)
+            most = least + sum(
+                found.is_open.astype(float) @ weights[test.codes[found.rows]] for test, _, found in sifted
+            )
             exact[fitting] &= (contends := least <= most.min() + SAME_RATE)
         for test, its_moves, found in sifted:
             if (again := found.is_open[contends].any(axis=0)).any():

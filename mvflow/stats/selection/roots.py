@@ -6,7 +6,7 @@ import numpy as np
 
 from mvflow.stats.core.moments import compact, root
 from mvflow.stats.core.sample import Sample
-from mvflow.stats.selection.steps import Step, log_det_of, triangles
+from mvflow.stats.selection.steps import Step, log_det_of
 
 MOST_FACTORISED = 40  # columns; the determinant of more is quicker from the last step's
 
@@ -27,7 +27,7 @@ class Stack:
         """`adding` says which way the subsets that are asked about will go."""
         candidates = np.delete(np.arange(self.matrices.shape[2]), subset) if adding else subset
         if len(subset) <= MOST_FACTORISED or not len(candidates):
-            return log_det_of(triangles(self.matrices[:, :, subset]))
+            return log_det_of(np.linalg.qr(self.matrices[:, :, subset], mode="raw")[0])
         return self.step(subset, candidates[:, None], adding).log_det
 
 

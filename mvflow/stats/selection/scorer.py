@@ -9,7 +9,7 @@ from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.discriminant.gaussian import GaussianRule
-from mvflow.stats.selection.design import Design, moved
+from mvflow.stats.selection.design import Batch, Design, moved
 from mvflow.stats.selection.gaussian import INELIGIBLE, Counts, GaussianCounter
 from mvflow.stats.selection.plan import Plan
 from mvflow.stats.selection.roots import Roots
@@ -28,6 +28,10 @@ class Scorer:
 
     def __init__(self, plan: Plan, design: Design, subset: np.ndarray) -> None:
         self.plan, self.design, self.sample = plan, design, design.sample(subset)
+        self._places = np.arange(len(self.sample.table.names))  # of the design's columns, in this sample
+        if design.imputes and plan.direction == "backward":  # the others are not worth a pass over the rows
+            kept = design.all_columns(subset)
+            self.sample, self._places[kept] = self.sample.columns(kept.tolist()), np.arange(len(kept))
 
     @cached_property
     def roots(self) -> Roots:
@@ -35,7 +39,15 @@ class Scorer:
 
     @cached_property
     def _counter(self) -> GaussianCounter:
-        return GaussianCounter(cast(GaussianRule, self.plan.rule), self.sample, self.plan.scheme, self.roots)
+        rule = cast(GaussianRule, self.plan.rule)
+        return GaussianCounter(rule, self.sample, self.plan.scheme, self.roots, for_one_step=self.design.imputes)
+
+    def _columns(self, subset: np.ndarray) -> np.ndarray:
+        return self._places[self.design.columns(subset)]
+
+    def _batches(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> list[Batch]:
+        batches = self.design.batches(subset, candidates, adding)
+        return [Batch(places, self._places[columns]) for places, columns in batches]
 
     def errors(self, subset: np.ndarray) -> np.ndarray:
         """Each group's errors. Raises the cause if the rule cannot be fitted."""
@@ -44,7 +56,7 @@ class Scorer:
 
     def refitted_errors(self, subset: np.ndarray) -> np.ndarray:
         """As `errors`, by fitting the rule."""
-        columns = self.sample.columns(self.design.columns(subset).tolist())
+        columns = self.sample.columns(self._columns(subset).tolist())
         confusion = allocate(self.plan.rule, columns, self.plan.scheme).confusion(self.sample)
         return confusion.sum(axis=1) - confusion.diagonal()
 
@@ -57,19 +69,17 @@ class Scorer:
         """
         errors, exact = np.zeros((len(candidates), len(self.sample.groups)), int), np.zeros(len(candidates), bool)
         if self.plan.is_fast(self.sample):
-            for places, columns in self.design.batches(subset, candidates, adding):
-                errors[places], exact[places] = self._counter.counts(
-                    self.design.columns(subset), columns, adding, weights
-                )
+            for places, columns in self._batches(subset, candidates, adding):
+                errors[places], exact[places] = self._counter.counts(self._columns(subset), columns, adding, weights)
         return Counts(errors, exact)
 
     def log_wilks(self, subset: np.ndarray) -> float:
-        return self.roots.log_wilks(self.design.columns(subset), self.plan.direction != "backward")
+        return self.roots.log_wilks(self._columns(subset), self.plan.direction != "backward")
 
     def log_wilks_after(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> np.ndarray:
         wilks = np.full(len(candidates), np.nan)
-        for places, columns in self.design.batches(subset, candidates, adding):
-            wilks[places] = self.roots.log_wilks_after(self.design.columns(subset), columns, adding)
+        for places, columns in self._batches(subset, candidates, adding):
+            wilks[places] = self.roots.log_wilks_after(self._columns(subset), columns, adding)
         for place in np.flatnonzero(np.isnan(wilks)):
             wilks[place] = self.log_wilks(moved(subset, candidates[place], adding))
         return wilks

@@ -83,10 +83,10 @@ class Search:
     def criterion(self, errors: np.ndarray) -> np.ndarray:
         return errors @ (self.weights / self.tested)
 
-    def std_error(self, errors: np.ndarray) -> float:
+    def std_error(self, errors: np.ndarray) -> np.ndarray:
         rates = errors / self.tested
         distinct = np.minimum(self.tested, self.sample.counts)  # testing a row again tells nothing new
-        return float(np.sqrt(np.sum(self.weights**2 * rates * (1 - rates) / distinct)))
+        return np.sqrt(np.sum(self.weights**2 * rates * (1 - rates) / distinct, axis=-1))
 
     def choose(self, path: list[Visit]) -> Visit:
         """The smallest subset within one standard error of the best. By Wilks' Λ, the last."""
@@ -96,7 +96,7 @@ class Search:
             raise UnavailableError(f"No subset of at most {self.plan.cap} variables fits. Raise `max_variables`.")
         if self.plan.wilks:
             return path[-1]
-        rates = np.array([self.criterion(visit.errors) for visit in allowed])
+        rates = self.criterion(np.array([visit.errors for visit in allowed]))
         best = np.argmax(rates <= rates.min() + SAME_RATE)
         return allowed[np.argmax(rates <= rates[best] + self.std_error(allowed[best].errors) + SAME_RATE)]
 
@@ -151,7 +151,7 @@ class Search:
         plan, subset = self.plan, visit.subset
         move = self._by_wilks if plan.wilks else self._by_errors
         following = None
-        removable = subset[~np.isin(subset, plan.forced)]
+        removable = subset[~np.isin(subset, plan.forced)] if plan.forced else subset
         if plan.direction != "forward" and len(subset) > 1 and len(removable):
             following = move(subset, removable, adding=False)
         if not following and plan.direction != "backward" and len(subset) < min(plan.cap, MAX_INVERTED_VARIABLES):

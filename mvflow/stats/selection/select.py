@@ -152,7 +152,7 @@ def select(
 def run_selection(plan: Plan, sample: Sample) -> Selection:
     check_effort(plan, sample)
     search = Search(plan, replace(sample))  # a copy, so that what it learns is freed with it
-    names = sample.table.names
+    names = sample.table.names.tolist()
     task = f"{plan.direction} selection for {plan.rule.title}"
     visits, log_wilks = [], []
     for visit in tracked(search.visits(), task, plan.most_visits(sample)):
@@ -168,8 +168,8 @@ def run_selection(plan: Plan, sample: Sample) -> Selection:
         plan.direction,
         "wilks" if plan.wilks else plan.scheme.name,
         _path_table(search, visits, log_wilks, chosen),
-        names[chosen.subset].tolist(),
-        names[list(search.ineligible)].tolist(),
+        [names[j] for j in chosen.subset],
+        [names[j] for j in search.ineligible],
         search.why_ineligible(),
         _why_ended(search, visits),
     )
@@ -198,22 +198,22 @@ def _path_table(search: Search, visits: list[Visit], log_wilks: list[float], cho
     names = search.sample.table.names.tolist()
     errors = np.array([visit.errors for visit in visits])
     table = {
-        "size": [len(visit.subset) for visit in visits],
+        "size": np.array([len(visit.subset) for visit in visits]),
         "change": [_change(visit, before, names) for before, visit in pairwise([visits[0], *visits])],
-        "variables": [[names[j] for j in visit.subset] for visit in visits],
+        "variables": [[names[j] for j in visit.subset.tolist()] for visit in visits],
         "errors": errors.sum(axis=1),
         "rate": errors.sum(axis=1) / search.tested.sum(),
         "weighted_rate": errors @ (search.sample.priors / search.tested),
         "criterion": search.criterion(errors),
-        "std_error": [search.std_error(row) for row in errors],
+        "std_error": search.std_error(errors),
         "wilks_lambda": np.exp(log_wilks),
-        "chosen": [visit is chosen for visit in visits],
+        "chosen": np.array([visit is chosen for visit in visits]),
     }
     if search.plan.wilks:
         table |= {"f": [visit.f for visit in visits], "p_value": [visit.p_value for visit in visits]}
     elif search.plan.stops_before_noise:
         table["noise"] = [visit.noise for visit in visits]
-    return pd.DataFrame(table)
+    return pd.DataFrame(table, copy=False)
 
 
 def _change(visit: Visit, before: Visit, names: list[Hashable]) -> str:

@@ -43,13 +43,13 @@ class Step:
         self.is_single = candidates.shape[1] == 1  # each move is of one column
         self.size = len(subset) + self.sign * candidates.shape[1]  # columns after a move
         self.log_det, self._inverse, self._moved, self._slopes = factors or self._factorised()
-        own = triangles(self._moved.mT)
+        own = _triangles(self._moved.mT)
         self._whiteners = 1 / own if self.is_single else np.linalg.inv(own).mT
         self.log_dets = self.log_det[:, None] + log_det_of(own)  # roots × candidates, after the move
 
     def _factorised(self) -> _Factors:
         if not self.adding:
-            triangle = triangles(self.roots[:, :, self.subset])
+            triangle = _triangles(self.roots[:, :, self.subset])
             inverse = np.linalg.inv(triangle)
             return _Factors(log_det_of(triangle), inverse, inverse[:, self._places()], np.empty(0))
         others = self.roots.mT[:, self.candidates.ravel()]
@@ -164,7 +164,7 @@ class Step:
         return self._whiteners @ residuals
 
 
-def triangles(stack: np.ndarray) -> np.ndarray:
+def _triangles(stack: np.ndarray) -> np.ndarray:
     """The triangular factor of each matrix. That of one column is its length, which needs no call to LAPACK."""
     if stack.shape[-1] == 1:
         return _without_zero_pivots(np.sqrt(column_squares(stack))[..., None])
@@ -179,5 +179,6 @@ def _without_zero_pivots(factors: np.ndarray) -> np.ndarray:
 
 
 def log_det_of(factors: np.ndarray) -> np.ndarray:
-    """Of the cross-products that these triangles factorise."""
-    return 2 * np.log(np.abs(factors.diagonal(0, -2, -1))).sum(axis=-1)
+    """Of the cross-products that these triangles factorise. Only their diagonals are read."""
+    pivots = np.abs(factors.diagonal(0, -2, -1))
+    return 2 * np.log(np.where(pivots == 0, TINY, pivots)).sum(axis=-1)

@@ -1,22 +1,25 @@
 """Searches of tall, many-group and wide tables, which skip work that cannot change the answer."""
 
 import logging
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import mvflow
 from mvflow.stats.catalogs import RULES
 from mvflow.stats.core.sample import as_sample
 from mvflow.stats.prepare.training import training_sample
-from mvflow.stats.selection import coarse, rivals
+from mvflow.stats.selection import carried, coarse, margins, points, rivals
 from mvflow.stats.selection.defaults import why_useless
 from mvflow.stats.selection.design import Design, moved
 from mvflow.stats.selection.gaussian import INELIGIBLE
+from mvflow.stats.selection.nested import choose_in_folds
 from mvflow.stats.selection.plan import make_plan
 from mvflow.stats.selection.scorer import Scorer
+from mvflow.stats.selection.steps import Step
 from tests.unit.stats import oracles
 
 
@@ -58,8 +61,12 @@ KINDS = ["normal", "tied", "collinear", "typo", "categories"]
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("rule", "scheme"), [("lda", "loo"), ("qda", "loo"), ("distance", "loo"), ("lda", "kfold")])
 @pytest.mark.parametrize(("rows", "apart"), [(200, 0.3), (3000, 0.5), (9000, 0.05)])
-def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apart, rule, scheme, kind):
-    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: True)
+@pytest.mark.parametrize("as_if_wide", [False, True])
+def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, as_if_wide, rows, apart, rule, scheme, kind):
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda *shape: True)
+    monkeypatch.setattr(coarse, "LEAST_CARRIED_COLUMNS", 0 if as_if_wide else 5)
+    monkeypatch.setattr(margins, "VAST_GROUP", 500)
+    monkeypatch.setattr(points, "OWN_BLOCKS_FROM", 5000)
     x, groups = table(rows, 4, 3, apart)
     assert_counts_equal_refits(spoiled(x, kind), groups, rule, scheme)
 
@@ -68,19 +75,60 @@ def test_the_first_look_at_a_tall_table_changes_no_count(monkeypatch, rows, apar
 @pytest.mark.parametrize(("rows", "apart"), [(100, 1), (600, 0.2), (600, 3), (4500, 30)])
 def test_passing_over_distant_groups_changes_no_count(monkeypatch, rows, apart, kind):
     monkeypatch.setattr(rivals, "GROUPS_PER_ROUND", 6)
-    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: False)
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda *shape: False)
     x, groups = table(rows, 4, rivals.MANY_GROUPS + 6, apart)
     assert_counts_equal_refits(spoiled(x, kind), groups, "lda", "loo")
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("direction", ["forward", "backward"])
-def test_distances_carried_along_a_path_change_no_count(monkeypatch, direction, kind):
-    x, groups = table(1800, 18, 3, 0.3)
-    carried = mvflow.select(spoiled(x, kind), groups, "qda", direction).path
-    monkeypatch.setattr(coarse.Coarse, "serves", lambda roots, pooled: False)
-    exact = mvflow.select(spoiled(x, kind), groups, "qda", direction).path
-    pd.testing.assert_frame_equal(carried, exact)
+@pytest.mark.parametrize(
+    ("rule", "scheme", "keeps_residuals"),
+    [("lda", "loo", True), ("lda", "kfold", True), ("lda", "loo", False), ("qda", "loo", True), ("qda", "loo", False)],
+)
+def test_distances_carried_along_a_path_change_no_count(monkeypatch, rule, scheme, keeps_residuals, direction, kind):
+    monkeypatch.setattr(carried, "MOST_CARRIED_CELLS", np.inf if keeps_residuals else 0)
+    x, groups = table(2400, carried.LEAST_CARRIED_COLUMNS, 3, 0.3)
+    x = spoiled(x + 0.5 * x.shift(axis=1, fill_value=0), kind)
+    search = partial(mvflow.select, x, groups, rule, direction, scheme, priors={0: 0.2, 1: 0.3, 2: 0.5}, folds=3)
+    quick = search().path
+    monkeypatch.setattr(coarse.Coarse, "serves", lambda *shape: False)
+    monkeypatch.setattr(Step, "towards", lambda self, *move: Step(self.roots, *move))
+    pd.testing.assert_frame_equal(quick, search().path)
+
+
+@pytest.mark.parametrize("kind", KINDS[:4])
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_a_long_path_of_steps_that_follow_from_each_other_equals_refitting(direction, kind):
+    x, groups = table(400, 50, 3, 0.2)
+    x = spoiled(x, kind)
+    path = mvflow.select(x, groups, direction=direction).path
+    assert path["errors"].tolist() == [mvflow.error_rate(x[subset], groups).errors for subset in path["variables"]]
+    assert_allclose(path["wilks_lambda"], [oracles.wilks(x[subset], groups) for subset in path["variables"]], 1e-6)
+
+
+def test_only_a_candidate_that_cannot_win_is_left_with_a_lower_bound():
+    sample = training_sample(*table(3000, 8, 3, 0.3))
+    scorer = Scorer(make_plan(sample, RULES.make("lda")), Design(sample), np.arange(8))
+    step, weights = (np.arange(2), np.arange(2, 8), True), np.array([1, 2, 3]) / 6000
+    (bounds, exact), (errors, _) = scorer.counts_after(*step, weights), scorer.counts_after(*step)
+    assert (bounds <= errors).all() and (bounds[exact] == errors[exact]).all() and not exact.all()
+    assert (bounds[~exact] @ weights).min() > (errors @ weights).min()
+
+
+@pytest.mark.parametrize("gaps", [0, 0.05])
+def test_searches_that_share_their_folds_choose_as_they_would_alone(gaps):
+    x, groups = table(1800, 5, 3, 0.3)
+    x = x.mask(np.random.default_rng(1).random(x.shape) < gaps)
+    x.loc[groups == 0, "v4"] = 1  # which leaves QDA no fit to all the variables
+    sample = training_sample(x, groups, gaps="impute")
+    searches = [("qda", "backward"), ("lda", "forward"), ("qda", "forward"), ("lda", "backward")]
+    plans = [make_plan(sample, RULES.make(rule), direction, folds=3) for rule, direction in searches]
+    failed, *shared = choose_in_folds(plans, sample)
+    assert "Without fold 1" in str(failed[0])
+    for plan, choices in zip(plans[1:], shared, strict=True):
+        (alone,) = choose_in_folds([plan], sample)
+        assert list(map(list, choices)) == list(map(list, alone))
 
 
 def test_a_candidate_is_refitted_only_if_it_could_win(monkeypatch):
