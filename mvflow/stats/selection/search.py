@@ -98,6 +98,9 @@ class Search:
             return path[-1]
         rates = self.criterion(np.array([visit.errors for visit in allowed]))
         best = np.argmax(rates <= rates.min() + SAME_RATE)
+        if self.strode_from and allowed[best].change is None and len(allowed[best].subset) > self.strode_from:
+            # The single steps' errors are the lowest of hundreds, so one that is merely close to a stride's is worse.
+            rates[[len(visit.subset) <= self.strode_from for visit in allowed]] = np.inf
         return allowed[np.argmax(rates <= rates[best] + self.std_error(allowed[best].errors) + SAME_RATE)]
 
     def why_ineligible(self) -> str | None:
@@ -132,7 +135,8 @@ class Search:
         absent = np.delete(np.arange(len(names)), [*subset, *self.ineligible])
         f, p_values = scorer.partial_f(subset, absent, True, scorer.log_wilks_after(subset, absent, True))
         ranked = np.append(subset, absent[np.lexsort([names[absent].astype(str), -f, p_values])])
-        helpful = len(absent) - 2 * int(np.sum(p_values > 0.5))  # half of the useless ones are above 0.5
+        within = scorer.partial_f(subset, subset, False, scorer.log_wilks_after(subset, subset, False)).p_value
+        helpful = len(ranked) - 2 * int(np.sum(np.append(within, p_values) > 0.5))  # as half of the useless ones are
         picked = len(subset) + max(2 * helpful, len(subset))
         sizes = [picked, len(ranked)] if picked <= MOST_PICKED * len(ranked) else [len(ranked)]
         for size in sorted({min(size, self.plan.cap) for size in sizes} - {len(subset)}):
