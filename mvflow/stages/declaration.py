@@ -53,7 +53,7 @@ class Stage:
     on_request: bool = False
     environment: str = "mvflow"
     priority: int = 0
-    parallel_from_mb: float = 4
+    parallel_from_mb: float = 32
 
     def is_enabled(self, analysis: Settings) -> bool:
         return analysis.get(self.name, {}).get("enabled", True)
