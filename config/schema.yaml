@@ -390,8 +390,8 @@ properties:
               items: *column
             whole_path:
               description: >-
-                With over 60 variables, follow a forward search to its end, and run the searches that are left out by
-                default on such tables.
+                Follow a forward search to its end one variable at a time, even with over 60 variables, and run the
+                searches that are left out by default on wide or heavy tables.
               type: boolean
               default: false
             nested:

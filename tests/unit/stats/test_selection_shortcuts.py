@@ -207,6 +207,8 @@ def test_strides_keep_to_the_cap_and_give_way_to_single_steps_if_they_cannot_be_
     [
         ((20, 60, 2), set()),
         ((2440, 61, 2), set()),
+        ((20_000, 16, 26), set()),
+        ((10_000, 55, 30), {"lda backward", "qda backward", "qda forward"}),
         ((4040, 101, 2), {"lda backward"}),
         ((1000, 400, 2), {"lda backward", "qda backward", "qda forward"}),
         ((200, 2000, 2), {"lda backward", "qda backward", "qda forward"}),
