@@ -8,8 +8,7 @@ from pathlib import Path
 
 from mvflow import SNAKEFILE
 from mvflow.config import FILE_KEYS, Analysis, dump_yaml, is_url
-
-STORED_HEADING = "# Every setting of this analysis. To repeat it: mvflow run config.yaml\n"
+from mvflow.stages.stored import CONFIG_HEADING
 
 
 def default_config() -> str:
@@ -54,4 +53,4 @@ def as_stored(analysis: Analysis, folder: Path) -> Analysis:
 
 
 def stored_config(name: str, analysis: Analysis, folder: Path) -> str:
-    return STORED_HEADING + dump_yaml({"analyses": {name: as_stored(analysis, folder)}})
+    return f"{CONFIG_HEADING}\n" + dump_yaml({"analyses": {name: as_stored(analysis, folder)}})

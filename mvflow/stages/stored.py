@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from mvflow.config_paths import STORED_HEADING
 from mvflow.stages.catalog import STAGES
 from mvflow.stages.results import RECORD
 
 STATE = ".mvflow"
 CONFIG = "config.yaml"
+CONFIG_HEADING = "# Every setting of this analysis. To repeat it: mvflow run config.yaml"
 # The files of the stages that have no folder and no record. The first stands for the others.
 PAGES = {"report": ["summary.json", "report.html", CONFIG], "index": ["index.html"]}
 # No record lists these, so only their content tells them from a user's files of the same names.
@@ -24,7 +24,7 @@ HALLMARKS = {
     "summary.json": '"mvflow":',
     "report.html": "· mvflow</title>",
     "index.html": "· mvflow</title>",
-    CONFIG: STORED_HEADING.strip(),
+    CONFIG: CONFIG_HEADING,
 }
 
 
