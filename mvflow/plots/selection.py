@@ -73,7 +73,10 @@ def paths_plot(
         marked: list[int] | None = None if most <= 40 else []
         if noise.any():
             axes.plot(sizes, errors, markevery=marked, **CHANCE)
-        axes.plot(sizes[~noise], errors[~noise], markevery=marked, **PATH)
+        is_batch = np.diff(sizes, prepend=sizes[0]) > 1
+        axes.plot(sizes[~noise & ~is_batch], errors[~noise & ~is_batch], markevery=marked, **PATH)
+        for step in np.flatnonzero(is_batch):  # no subset on the way was visited
+            axes.plot(sizes[step - 1 : step + 1], errors[step - 1 : step + 1], ls=DASHES[1], **PATH)
         axes.plot(sizes[chosen], errors[chosen], clip_on=False, **CHOSEN)
         if title in nested:
             axes.plot(sizes[chosen], [nested[title]], clip_on=False, **NESTED)

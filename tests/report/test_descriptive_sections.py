@@ -196,3 +196,12 @@ def test_the_answer_names_a_copy_of_the_label_and_the_blocks(tmp_path):
     answer = analyse(tmp_path, x, group="g", block="site", **settings)[0]["findings"][0]
     assert "rows with the same site stay together" in answer
     assert "But copy never varies within a group" in answer and "`exclude: [copy]`" in answer
+
+
+def test_a_search_that_adds_a_batch_says_so_and_shows_the_chosen_step(tmp_path):
+    groups = np.arange(700) % 2
+    x = pd.DataFrame(np.random.default_rng(1).normal(size=(700, 210)) + 0.15 * groups[:, None]).add_prefix("v")
+    settings = {"discriminant": {"rules": ["lda"]}, "selection": {"nested": False}, "pca": False, "regions": False}
+    summary, html = analyse(tmp_path, x.assign(group=groups), group="group", **settings)
+    assert any("keeps all 210 variables" in finding for finding in summary["findings"])
+    assert "add 150 variables" in html and "the choice was among the batches alone" in html

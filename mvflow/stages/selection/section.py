@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mvflow.citations import Citation
 from mvflow.phrases import counted, listed
-from mvflow.report.parts import Cell, Column, Paragraph, Part, Picture, Table, numbers, text
+from mvflow.report.parts import SHOWN_ROWS, Cell, Column, Paragraph, Part, Picture, Table, numbers, text
 from mvflow.report.section import Section
 from mvflow.stages.classify import Published
 from mvflow.stages.error_rates import (
@@ -39,6 +39,7 @@ from mvflow.words import (
 )
 
 MOST_NAMED = 10  # variables in the findings
+LAST_STEPS = 5  # that a long path's table shows, up to the chosen one
 STABLE = 0.5  # the share of folds below which a variable is no stable finding
 TERMS = {"nested error": "the error when the whole search is repeated without the rows that it is tested on"}
 
@@ -71,6 +72,11 @@ class Search:
     def title(self) -> str:
         return f"{capital(self.plan.rule.title)}, {self.plan.direction}"
 
+    @property
+    def has_strides(self) -> bool:
+        """Whether many variables entered in one step."""
+        return bool((self.selection.path["size"].diff() > 1).any())
+
     def kept(self, training: Training, explained: bool = False) -> list[str]:
         """The selected variables, each with the share of the folds that chose it. The first can say what that is."""
         variables = training.shown([str(name) for name in self.selection.selected])
@@ -97,7 +103,10 @@ def _smaller_model(search: Search, training: Training) -> Iterator[str]:
     size, total, nested = len(search.selection.selected), len(training.variables), search.nested
     who = f"{capital(search.plan.direction)} selection for {rule_phrase(search.plan.rule.title)}"
     count = f"{size:,} of {total:,} variables" if size < total else "every variable"
-    yield f"{who} keeps {count}: {listed(search.kept(training, explained=True), MOST_NAMED)}."
+    if size == total > MOST_NAMED:
+        yield f"{who} finds no smaller model, and keeps all {total:,} variables."
+    else:
+        yield f"{who} keeps {count}: {listed(search.kept(training, explained=True), MOST_NAMED)}."
     if not nested:
         yield "Its error was not estimated, so the choice is untested."
         return
@@ -114,6 +123,8 @@ def _smaller_model(search: Search, training: Training) -> Iterator[str]:
 def _parts(searches: Sequence[Search], training: Training) -> Iterator[Part]:
     yield _overview(searches, training)
     stop = "went by Wilks' Λ" if searches[0].plan.wilks else "chose the smallest within one standard error of the best"
+    if any(search.has_strides for search in searches):
+        stop += ", but kept to the batches if one of them was best. A dashed line leads to a batch of many variables"
     yield Picture("paths", "Selection paths", f"The error of each subset visited. The search {stop}.", folded=True)
     reading = "How often each variable was chosen when the search was repeated in the folds."
     yield Picture("frequency", "Selection frequencies", reading, folded=True)
@@ -147,6 +158,10 @@ def _overview(searches: Sequence[Search], training: Training) -> Table:
 
 def _path(search: Search, training: Training) -> Table:
     path, shown = search.selection.path, shown_names(training.clean)
+    chosen_at = int(path["chosen"].argmax())
+    is_cut = chosen_at >= SHOWN_ROWS
+    if is_cut:  # the first steps, and those that lead to the chosen one
+        path = path.iloc[[*range(SHOWN_ROWS - LAST_STEPS), *range(chosen_at + 1 - LAST_STEPS, chosen_at + 1)]]
     changes = (change.partition(" ") for change in path["change"])
     steps = text("Step", (f"{verb} {shown.get(name, name)}" if verb else "start" for verb, _, name in changes))
     for cell, chosen in zip(steps.cells, path["chosen"], strict=False):
@@ -158,7 +173,9 @@ def _path(search: Search, training: Training) -> Table:
     if search.plan.wilks:
         columns += [numbers("F", path["f"], two_decimals), numbers("p", path["p_value"], p_value)]
     reading = "The subsets in the order visited. Bold marks the step that gave the chosen one."
-    return Table(f"Path of {search.title}", reading, columns, ["paths.csv"], folded=True)
+    if is_cut:
+        reading += f" Steps are left out before the last {LAST_STEPS} rows."
+    return Table(f"Path of {search.title}", reading, columns, ["paths.csv"], folded=True, partial=is_cut)
 
 
 def _methods(section: Section, searches: Sequence[Search], training: Training) -> Iterator[str]:
@@ -178,10 +195,11 @@ def _methods(section: Section, searches: Sequence[Search], training: Training) -
             "As there were more variables than cases, a forward search stopped at the first variable whose partial F "
             f"test had a p-value above {SIGNIFICANCE} divided by the number of candidates."
         )
-    if any(search.plan.strides for search in searches):
+    if any(search.has_strides for search in searches):
         yield (
-            f"If the variables outside a forward search's first {WHOLE_PATHS_UP_TO} still separated the groups "
-            "together, they entered in one or two batches, in the order of their partial F."
+            f"As the variables outside a forward search's first {WHOLE_PATHS_UP_TO} still separated the groups "
+            "together, they entered in batches, in the order of their partial F. Where a batch gave the lowest error, "
+            "the choice was among the batches alone."
         )
     if settings["force"]:
         yield f"Every subset included {names(training.shown(training.columns(settings['force'])))}."

@@ -41,7 +41,8 @@ def _thresholds(df: int, variables: int) -> np.ndarray:
     random = np.random.default_rng(SEED)
     draws = int(np.clip(CELLS_TO_DRAW // (min(df, variables) * variables), FEWEST_DRAWS, MOST_DRAWS))
     triangles = (_noise(df, variables, random) for _ in range(draws))
-    noise = np.array(list(stream_in_threads(_eigenvalues, triangles, pays=draws == FEWEST_DRAWS)))
+    is_large = draws == FEWEST_DRAWS
+    noise = np.array(list(stream_in_threads(_eigenvalues, triangles, pays=is_large)))
     if draws >= 100:
         thresholds = np.quantile(noise, LEVEL, axis=0)
     else:

@@ -122,7 +122,7 @@ def choose_in_folds(plans: Sequence[Plan], sample: Sample) -> list[Choices]:
         report_progress(task, fold, folds)
         for plan, so_far in zip(plans, choices, strict=True):
             try:
-                _raise_any(so_far)
+                _subsets_or_raise(so_far)
                 check_effort(plan, sample, searches=folds)
                 with within(split.place):
                     chosen.append(_choose(Search(plan, split.train)))
@@ -142,7 +142,7 @@ def choose_in_folds(plans: Sequence[Plan], sample: Sample) -> list[Choices]:
     return choices
 
 
-def _raise_any(choices: Choices) -> list[np.ndarray]:
+def _subsets_or_raise(choices: Choices) -> list[np.ndarray]:
     """The subsets, or else the earliest fold's error."""
     for choice in choices:
         if isinstance(choice, UnavailableError):
@@ -153,7 +153,7 @@ def _raise_any(choices: Choices) -> list[np.ndarray]:
 @one_blas_thread()
 def tested_choices(plan: Plan, sample: Sample, choices: Choices) -> NestedError:
     """Fit the rule to each fold's choice, and test it on the rows that the fold left out."""
-    outer, subsets = plan.outer, _raise_any(choices)
+    outer, subsets = plan.outer, _subsets_or_raise(choices)
     allocation = Allocation.empty(sample, outer.rounds(sample), keep_costs=plan.rule.has_posterior)
     for split, subset in zip(outer.splits(sample), subsets, strict=True):  # in turn, since each copies its columns
         _test(plan, split, subset, allocation)

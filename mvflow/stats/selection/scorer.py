@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from mvflow.stats.core.diagnosis import redundant_columns
 from mvflow.stats.core.distributions import f_tail
 from mvflow.stats.core.limits import MAX_INVERTED_VARIABLES
 from mvflow.stats.core.sample import Sample
@@ -72,6 +73,12 @@ class Scorer:
             for places, columns in self._batches(subset, candidates, adding):
                 errors[places], exact[places] = self._counter.counts(self._columns(subset), columns, adding, weights)
         return Counts(errors, exact)
+
+    def without_redundant(self, subset: np.ndarray) -> np.ndarray:
+        """Less each variable with a column that those before it determine."""
+        columns = self._columns(subset)
+        redundant = columns[list(redundant_columns(self.sample.table.x[np.ix_(self.sample.rows, columns)]))]
+        return subset[[not np.isin(self._columns(variable), redundant).any() for variable in subset[:, None]]]
 
     def log_wilks(self, subset: np.ndarray) -> float:
         return self.roots.log_wilks(self._columns(subset), self.plan.direction != "backward")

@@ -30,6 +30,7 @@ class Visit(NamedTuple):
     f: float = np.nan  # the change's partial F and its p-value, in a search by Wilks' Λ
     p_value: float = np.nan
     noise: bool = False  # chance could explain one of its variables, so it cannot be chosen
+    is_stride: bool = False  # many variables entered together
 
 
 class Search:
@@ -37,7 +38,7 @@ class Search:
         self.plan, self.sample, self.design = plan, sample, Design(sample)
         self.ineligible: dict[int, np.ndarray] = {}  # each variable that could not be added, and to which subset
         self.ended_early: str | None = None  # why
-        self.strode_from: int | None = None  # the size past which many variables entered at a time
+        self._has_tried_strides = False
         self.tested = plan.scheme.tested(sample)
         self.weights = sample.priors if plan.by_priors else self.tested / self.tested.sum()
         self._scorers: dict[bytes, Scorer] = {}
@@ -98,9 +99,9 @@ class Search:
             return path[-1]
         rates = self.criterion(np.array([visit.errors for visit in allowed]))
         best = np.argmax(rates <= rates.min() + SAME_RATE)
-        if self.strode_from and allowed[best].change is None and len(allowed[best].subset) > self.strode_from:
+        if allowed[best].is_stride:
             # The single steps' errors are the lowest of hundreds, so one that is merely close to a stride's is worse.
-            rates[[len(visit.subset) <= self.strode_from for visit in allowed]] = np.inf
+            rates[[not visit.is_stride for visit in allowed]] = np.inf
         return allowed[np.argmax(rates <= rates[best] + self.std_error(allowed[best].errors) + SAME_RATE)]
 
     def why_ineligible(self) -> str | None:
@@ -122,7 +123,7 @@ class Search:
         return not self.scorer(subset).others_help(subset)
 
     def _should_stride(self, subset: np.ndarray) -> bool:
-        is_due = self.plan.strides and not self.strode_from and len(subset) >= WHOLE_PATHS_UP_TO
+        is_due = self.plan.strides and not self._has_tried_strides and len(subset) >= WHOLE_PATHS_UP_TO
         return is_due and self.scorer(subset).others_help(subset)
 
     def _strides(self, subset: np.ndarray) -> Iterator[Visit]:
@@ -131,19 +132,21 @@ class Search:
         One weak variable hardly moves the count of errors, so its F is the better guide. But a subset picked by F looks
         better than it is, so there is none if it would have to leave out many variables that help.
         """
-        self.strode_from, names, scorer = len(subset), self.sample.table.names, self.scorer(subset)
+        self._has_tried_strides = True
+        names, scorer = self.sample.table.names, self.scorer(subset)
         absent = np.delete(np.arange(len(names)), [*subset, *self.ineligible])
         f, p_values = scorer.partial_f(subset, absent, True, scorer.log_wilks_after(subset, absent, True))
         ranked = np.append(subset, absent[np.lexsort([names[absent].astype(str), -f, p_values])])
         within = scorer.partial_f(subset, subset, False, scorer.log_wilks_after(subset, subset, False)).p_value
-        helpful = len(ranked) - 2 * int(np.sum(np.append(within, p_values) > 0.5))  # as half of the useless ones are
-        picked = len(subset) + max(2 * helpful, len(subset))
-        sizes = [picked, len(ranked)] if picked <= MOST_PICKED * len(ranked) else [len(ranked)]
-        for size in sorted({min(size, self.plan.cap) for size in sizes} - {len(subset)}):
-            errors = _refitted(self.scorer(ranked[:size]), ranked[:size])
+        for size in _stride_sizes(len(subset), np.append(within, p_values), self.plan.cap):
+            larger = ranked[:size]
+            errors = _refitted(self.scorer(larger), larger)
+            if isinstance(errors, int):  # as when a column is there twice
+                larger = self.scorer(larger).without_redundant(larger)
+                errors = _refitted(self.scorer(larger), larger)
             if isinstance(errors, int):
                 return  # single steps go on, and pass over the variables that cannot be fitted
-            yield Visit(ranked[:size], None, errors)
+            yield Visit(larger, None, errors, is_stride=True)
 
     def _recounted(self, visit: Visit) -> Visit:
         """The move was chosen with the gaps filled from the subset before it. Now they are filled from its own."""
@@ -209,6 +212,14 @@ class Search:
         """The last resort among equals is the name, so that column order never matters."""
         tied = np.flatnonzero(wilks <= wilks.min() + SAME_LOG_WILKS).tolist()
         return tied[0] if len(tied) == 1 else min(tied, key=lambda i: str(self.sample.table.names[candidates[i]]))
+
+
+def _stride_sizes(start: int, p_values: np.ndarray, cap: int) -> list[int]:
+    """The sizes to stride to, given every variable's p-value. The first leaves room for twice as many as help."""
+    useless = 2 * int(np.sum(p_values > 0.5))  # half of the useless variables have such a p-value
+    picked = start + max(2 * (len(p_values) - useless), start)
+    sizes = [picked, len(p_values)] if picked <= MOST_PICKED * len(p_values) else [len(p_values)]
+    return sorted({min(size, cap) for size in sizes} - {start, start + 1})
 
 
 def _refitted(scorer: Scorer, subset: np.ndarray) -> np.ndarray | int:

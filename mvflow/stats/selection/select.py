@@ -183,9 +183,9 @@ def _why_ended(search: Search, visits: list[Visit]) -> str | None:
             f"The search stopped at {counted(size, 'variable')}: among so many candidates, chance could explain the "
             "next one, and the lower errors of the larger subsets."
         )
-    if search.strode_from and any(visit.change is None for visit in visits[1:]):
+    if strides := [(before, visit) for before, visit in pairwise(visits) if visit.is_stride]:
         sentences.append(
-            f"Past {counted(search.strode_from, 'variable')}, the others still separated the groups together, "
+            f"Past {counted(len(strides[0][0].subset), 'variable')}, the others still separated the groups together, "
             "so they entered many at a time, in the order of their partial F."
         )
     if search.ended_early:
@@ -217,6 +217,8 @@ def _path_table(search: Search, visits: list[Visit], log_wilks: list[float], cho
 
 
 def _change(visit: Visit, before: Visit, names: list[Hashable]) -> str:
+    if visit.is_stride:
+        return f"add {counted(len(visit.subset) - len(before.subset), 'variable')}"
     if visit.change is None:
-        return "" if visit is before else f"add {counted(len(visit.subset) - len(before.subset), 'variable')}"
+        return ""
     return f"{'add' if visit.change in visit.subset else 'remove'} {names[visit.change]}"

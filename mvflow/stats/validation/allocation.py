@@ -80,7 +80,8 @@ def allocate_all(
         splits = tracked(splits, f"{scheme.name} error rates", count) if progress else splits
         for done, failed in enumerate(stream_in_threads(test, splits, count > 1 and _threads_pay(rules, sample)), 1):
             failures = failed | failures  # the earliest split gives the cause
-            finished = unrepeated if done * scheme.repeats >= count else ()
+            first_round_is_over = done * scheme.repeats >= count
+            finished = unrepeated if first_round_is_over else ()
             refitted = [i for i in refitted if i not in failed and rules[i] not in finished]
             if not refitted:
                 break

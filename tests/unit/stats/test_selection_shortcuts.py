@@ -195,11 +195,12 @@ def test_past_two_hundred_variables_the_weak_ones_enter_by_their_partial_f(real,
     assert ours <= theirs
 
 
-def test_strides_keep_to_the_cap_and_give_way_to_single_steps_if_they_cannot_be_fitted():
+def test_strides_keep_to_the_cap_and_pass_over_redundant_variables():
     x, groups = table(700, 210, 2, 0.2, real=210)
     assert mvflow.select(x, groups, max_variables=90).path["size"].tolist() == [*range(1, 61), 90]
     doubled = mvflow.select(x.join(x.iloc[:, :20].add_suffix("b")), groups)
-    assert len(doubled.path) > 100 and set(doubled.path["size"].diff()[1:]) == {1}
+    assert doubled.path["size"].tolist() == [*range(1, 61), 210]
+    assert {name.removesuffix("b") for name in doubled.path["variables"].iloc[-1]} == set(x.columns)
 
 
 @pytest.mark.parametrize(

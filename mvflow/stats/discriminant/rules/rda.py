@@ -93,7 +93,7 @@ class Regularised(FittedRule):
             f"Each group's covariance matrix is shrunk: it has weight a = {self.a:.2g} ({how_a}) against the pooled "
             f"matrix, and the pooled matrix's diagonal has weight γ = {self.gamma:.2g} ({how_gamma}).",
         ]
-        if not cast(RDA, self.rule).is_exhaustive(int(np.sum(self.used + self.set_aside)), len(self.columns)):
+        if self._skipped_candidates:
             remarks.append(
                 "The tuning ended once it had stopped improving. To try every candidate, give the rule as "
                 f"`{{name: {self.rule.name}, exhaustive: true}}`."
@@ -119,7 +119,13 @@ class Regularised(FittedRule):
             sentence += (
                 f"; the choice of {listed(free)} minimised the Brier score plus a smoothed error on left-out rows"
             )
+        if self._skipped_candidates:
+            sentence += ", in a search that ended once it had stopped improving"
         return [*super().how_fitted(), (f"{sentence}.", ())]
+
+    @property
+    def _skipped_candidates(self) -> bool:
+        return not cast(RDA, self.rule).is_exhaustive(int(np.sum(self.used + self.set_aside)), len(self.columns))
 
 
 @dataclass(frozen=True)
@@ -159,7 +165,9 @@ class RDA(Rule):
     def is_exhaustive(self, rows: int, variables: int) -> bool:
         if self.a is not None or self.gamma is not None:  # few candidates are left
             return True
-        return rows <= LARGE_ROWS or variables <= LARGE_VARIABLES if self.exhaustive is None else self.exhaustive
+        if self.exhaustive is not None:
+            return self.exhaustive
+        return rows <= LARGE_ROWS or variables <= LARGE_VARIABLES
 
     def rows_to_fit(self, sample: Sample) -> Sample:
         return sample
