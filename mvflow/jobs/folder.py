@@ -13,6 +13,7 @@ from mvflow.errors import InputError
 from mvflow.terminal import tell
 
 LAST_RUN = "last-run"  # what the run that holds the lock shares with its jobs
+FAILURES = Path(LAST_RUN, "failures")
 
 # A lock lasts while its file is open, so a killed run cannot leave one behind.
 _held: dict[Path, IO[str]] = {}
@@ -38,17 +39,17 @@ def lock_job(state: Path) -> IO[str]:
 
 
 def failure_file(state: Path, root: Path, stage: str) -> Path:
-    return state / LAST_RUN / "failures" / root.name / f"{stage}.txt"
+    return state / FAILURES / root.name / f"{stage}.txt"
 
 
 def failures(state: Path) -> list[str]:
     """Why jobs of this run failed. Stages that met the same cause give it once."""
-    paths = sorted((state / LAST_RUN / "failures").rglob("*.txt"))
+    paths = sorted((state / FAILURES).rglob("*.txt"))
     return list(dict.fromkeys(filter(None, (path.read_text(encoding="utf-8") for path in paths))))
 
 
 def failed_folders(state: Path) -> set[str]:
-    return {path.parent.name for path in (state / LAST_RUN / "failures").rglob("*.txt")}
+    return {path.parent.name for path in (state / FAILURES).rglob("*.txt")}
 
 
 def _tell_failures(state: Path) -> None:

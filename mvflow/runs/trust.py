@@ -81,7 +81,8 @@ class Metadata:
         return file.name == CONFIG and file.is_file() and file.stat().st_size > 0 and bool(self._record(file))
 
     def is_as_left(self, file: Path) -> bool:
-        record, stored = self._record(file), self._as_output(file).storage_object
+        output = self._as_output(file)
+        record, stored = self.workflow.persistence.metadata(output), output.storage_object
         if not record or not (stored.exists() if stored else file.is_file()):
             return False
         return abs((stored.mtime() if stored else file.stat().st_mtime) - record.endtime) < SAME_DATE_SECONDS

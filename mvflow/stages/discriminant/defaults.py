@@ -41,7 +41,7 @@ def _useless(sample: Sample) -> Iterator[tuple[tuple[str, ...], str]]:
     """The rules that a wide table has too few rows for, and why."""
     p, rows = len(sample.table.names), len(sample.rows) // len(sample.groups)
     shape = f"With {p:,} variables and an average of {rows:,} rows in a group"
-    if len(sample.rows) - len(sample.groups) < p:
+    if sample.df < p:
         yield ON_POOLED_ROWS + ON_OWN_ROWS, f"{shape}, no covariance matrix has an inverse unless it is shrunk."
     elif rows <= p:
         yield ON_OWN_ROWS, f"{shape}, a group's own covariance matrix has no inverse unless it is shrunk."

@@ -101,10 +101,8 @@ class GaussianCounter:
         if not self.rule.pooled:
             judge = moves.separate_verdicts
         elif Rivals.serves(moves, len(rows)):
-            judge, width = (
-                Rivals(moves).verdicts,
-                k // 3 + len(step.candidates),
-            )  # its many small calls need long blocks
+            judge = Rivals(moves).verdicts
+            width = k // 3 + len(step.candidates)  # its many small calls need long blocks
         else:
             judge, stretches = moves.pooled_verdicts, [run for _, run in runs_of(groups)]
         tasks = [(groups[s][span], rows[s][span]) for s in stretches for span in spans(len(rows[s]), width, least=32)]

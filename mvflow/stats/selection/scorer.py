@@ -100,7 +100,7 @@ class Scorer:
         """Many weak variables can help together where none does alone. With too few rows for all, there is no test."""
         every = np.arange(self.design.variables)
         before, after = len(self.design.columns(subset)), len(self.design.columns(every))
-        if after > min(len(self.sample.rows) - len(self.sample.groups), MAX_INVERTED_VARIABLES):
+        if after > min(self.sample.df, MAX_INVERTED_VARIABLES):
             return False
         change = self._log_wilks_of_all - self.log_wilks(subset)
         return bool(_raos_f(self.sample, change, before, after).p_value < JOINT_SIGNIFICANCE)
@@ -112,8 +112,8 @@ class Scorer:
 
 def _raos_f(sample: Sample, change: np.ndarray | float, before: int, after: np.ndarray | int) -> PartialF:
     """For a change in log Λ between two numbers of columns. It is exact for up to two columns, or three groups."""
-    k, changed = len(sample.groups), np.abs(after - before)
-    m, q, df = np.maximum(changed, 1), k - 1, len(sample.rows) - k - np.minimum(before, after)
+    changed = np.abs(after - before)
+    m, q, df = np.maximum(changed, 1), len(sample.groups) - 1, sample.df - np.minimum(before, after)
     root = np.sqrt(np.where(m * q > 2, ((m * q) ** 2 - 4) / np.maximum(m**2 + q**2 - 5, 1), 1))
     df1, df2 = m * q, (df - (m - q + 1) / 2) * root - (m * q - 2) / 2
     f = np.where(changed > 0, np.expm1(np.minimum(np.abs(change) / root, 600)) * df2 / df1, 0)

@@ -183,9 +183,9 @@ def _why_ended(search: Search, visits: list[Visit]) -> str | None:
             f"The search stopped at {counted(size, 'variable')}: among so many candidates, chance could explain the "
             "next one, and the lower errors of the larger subsets."
         )
-    if strides := [(before, visit) for before, visit in pairwise(visits) if visit.is_stride]:
+    if sizes_before_strides := [len(before.subset) for before, visit in pairwise(visits) if visit.is_stride]:
         sentences.append(
-            f"Past {counted(len(strides[0][0].subset), 'variable')}, the others still separated the groups together, "
+            f"Past {counted(sizes_before_strides[0], 'variable')}, the others still separated the groups together, "
             "so they entered many at a time, in the order of their partial F."
         )
     if search.ended_early:
