@@ -9,10 +9,12 @@ import shutil
 import sys
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from mvflow.errors import MvflowError
 from mvflow.jobs.folder import failure_file, lock_job
@@ -49,9 +51,8 @@ def main(job_file: str, log_file: str) -> int:
     """Run the job, and return its exit status."""
     gc.set_threshold(100_000)  # the default collects hundreds of times during the imports, to no end
     job, began = Job(**json.loads(Path(job_file).read_bytes())), time.monotonic()
-    _capture_output(job, log_file)
     failure = failure_file(Path(job.state), Path(job.root), job.stage)
-    with lock_job(Path(job.state)):
+    with _output_captured(job, log_file), lock_job(Path(job.state)):
         failure.unlink(missing_ok=True)  # of an earlier attempt
         try:
             _run(job)
@@ -60,10 +61,13 @@ def main(job_file: str, log_file: str) -> int:
             failure.write_text(_cause(error, job, log_file), encoding="utf-8", errors="backslashreplace")
             traceback.print_exception(error)
             return 1
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    log.info("finished in %.2f s, with a peak of %.0f MB", time.monotonic() - began, peak)
-    gc.freeze()  # spares the interpreter a last collection of every module
+        log.info("finished in %.2f s, with a peak of %.0f MB", time.monotonic() - began, peak_mb())
     return 0
+
+
+def peak_mb() -> float:
+    """Of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def _run(job: Job) -> None:
@@ -105,13 +109,22 @@ def _cause(error: Exception, job: Job, log_file: str) -> str:
     return f"{job.label} failed unexpectedly with {error!r}. See {os.path.abspath(log_file)}"
 
 
-def _capture_output(job: Job, log_file: str) -> None:
+@contextmanager
+def _output_captured(job: Job, log_file: str) -> Iterator[None]:
     """Send everything to the log, R's output too, and the progress to the terminal."""
-    terminal = open(os.dup(2), "w", buffering=1, errors="backslashreplace")  # noqa: SIM115
-    with open(log_file, "w") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
-    to_file = logging.StreamHandler()
-    to_file.addFilter(lambda record: not getattr(record, "done", 0))  # of a task, only its start
-    log.setLevel(logging.INFO)
-    log.handlers = [to_file, Progress(job.label, terminal, job.bars)]
+    with open(os.dup(2), "w", buffering=1, errors="backslashreplace") as terminal, open(log_file, "w") as file:
+        to_file = logging.StreamHandler()
+        to_file.addFilter(lambda record: not getattr(record, "done", 0))  # of a task, only its start
+        log.setLevel(logging.INFO)
+        log.handlers = [to_file, Progress(job.label, terminal, job.bars)]
+        _send_output_to(file)
+        try:
+            yield
+        finally:
+            _send_output_to(terminal)
+
+
+def _send_output_to(file: TextIO) -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.flush()
+        os.dup2(file.fileno(), stream.fileno())

@@ -4,6 +4,7 @@ The rules send its errors to the log, as one that is interrupted while Python st
 standard output is the terminal.
 """
 
+import gc
 import os
 import socket
 import sys
@@ -36,7 +37,9 @@ def here(job: str, log: str) -> int:
     from mvflow.jobs.job import main
 
     os.dup2(1, 2)  # where the job shows its progress
-    return main(job, log)
+    status = main(job, log)
+    gc.freeze()  # spares the interpreter a last collection of every module
+    return status
 
 
 if __name__ == "__main__":

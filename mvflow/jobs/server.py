@@ -1,4 +1,4 @@
-"""Imports the stages once, and forks for each job on one thread. On a small table, imports take longer than the work.
+"""Imports the stages once, and forks workers for the jobs on one thread. On a small table, imports outlast the work.
 
 The jobs could be `run:` blocks in Snakemake's own process only under --force-use-threads, which a module cannot set.
 """
@@ -6,20 +6,25 @@ The jobs could be `run:` blocks in Snakemake's own process only under --force-us
 import atexit
 import gc
 import os
+import select
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from socketserver import ForkingMixIn, StreamRequestHandler, UnixStreamServer
+from typing import NoReturn
 
 # A process with threads cannot fork safely.
 ONE_THREAD = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
+# A fresh fork is slow until it has touched its memory, so a worker goes on to the next job, unless it has grown to this.
+MOST_WORKER_MB = 300
 
 
 @cache
@@ -33,44 +38,55 @@ def start() -> str:
     """Start the server, once. Returns its address, which is empty if this system gives it no socket."""
     command = [sys.executable, "-m", __name__, os.path.join(private_folder().name, "server")]
     library = Path(__file__).parents[2]  # so that it imports this very mvflow
-    process = subprocess.Popen(command, cwd=library, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, text=True)
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(command, cwd=library, env=os.environ | ONE_THREAD, stdin=pipe, stdout=pipe, text=True)
     atexit.register(process.wait)
     atexit.register(process.kill)
     assert process.stdout
     return process.stdout.readline().strip()
 
 
-class Handler(StreamRequestHandler):
-    def handle(self) -> None:
-        folder, job, log = map(os.fsdecode, self.rfile.read().split(b"\0"))
-        os.chdir(folder)
-        self.wfile.write(b"%d" % import_module("mvflow.jobs.job").main(job, log))
-
-
-class Server(ForkingMixIn, UnixStreamServer):
-    max_children = request_queue_size = 1024  # Snakemake limits the jobs
-    parent = os.getppid()
-
-    def service_actions(self) -> None:
-        super().service_actions()
-        if os.getppid() != self.parent:  # the run was killed
-            sys.exit()
-
-
 def serve(address: str) -> None:
+    """Keep a worker for each core, until the run's end closes standard input, as even a killed run's does."""
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # stop without a traceback
     try:
-        server = Server(address, Handler)
+        listener = socket.create_server(address, family=socket.AF_UNIX, backlog=socket.SOMAXCONN)
     except OSError:  # as when the path is too long for a socket
         return
+    listener.setblocking(False)
     print(address, flush=True)
 
     gc.disable()
     import_module("mvflow.jobs.warm_up").warm_up()
     gc.freeze()
     gc.enable()
-    server.serve_forever()
+    workers = 0
+    while not select.select([sys.stdin], [], [], 0)[0]:
+        if not os.fork():
+            _work(listener)
+        workers += 1
+        if workers == import_module("mvflow.stats.core.blocks").core_count():
+            os.wait()
+            workers -= 1
+
+
+def _work(listener: socket.socket) -> NoReturn:
+    """Run jobs until one fails, the worker has grown too large, or the run ends."""
+    from mvflow.jobs.job import main, peak_mb
+
+    status = 0
+    while not status and peak_mb() < MOST_WORKER_MB:
+        if sys.stdin in select.select([sys.stdin, listener], [], [])[0]:
+            break
+        # Another worker may be quicker to accept, and the job's command may have been killed.
+        with suppress(BlockingIOError, ConnectionError), listener.accept()[0] as connection:
+            connection.setblocking(True)
+            folder, job, log = map(os.fsdecode, connection.makefile("rb").read().split(b"\0"))
+            os.chdir(folder)
+            status = main(job, log)
+            connection.sendall(b"%d" % status)
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from mvflow.stats.catalogs import ESTIMATORS, RULES
 
 IMPORTED_ON_FIRST_USE = (
     *("clevercsv", "mvflow.tables.write", "pandas.core.reshape.reshape", "pyarrow.dataset"),
-    *("scipy.linalg", "scipy.special"),
+    *("pandas.core.arrays.arrow.extension_types", "scipy.linalg", "scipy.special"),
 )
 
 
