@@ -36,7 +36,7 @@ def is_dependent(inflation: np.ndarray) -> np.ndarray:
     return ~(inflation < MAX_INFLATION)  # so that NaN counts too
 
 
-def _inverse(lower: np.ndarray) -> np.ndarray:
+def lower_inverse(lower: np.ndarray) -> np.ndarray:
     """NumPy has no inverse for triangular matrices, and its general one takes several times as long."""
     if len(lower) <= LARGE_MATRIX:
         return np.linalg.inv(lower)
@@ -63,7 +63,7 @@ class Scatter:
             lower = np.linalg.cholesky(covariance / sd / sd[:, None])
         except np.linalg.LinAlgError:
             raise Singular from None
-        inverse = _inverse(lower)
+        inverse = lower_inverse(lower)
         if is_dependent(column_squares(inverse)).any():
             raise Singular
         return cls(center, covariance, inverse / sd, 2 * float(np.log(lower.diagonal() * sd).sum()))

@@ -111,16 +111,17 @@ class Carried:
             rest *= scales
             return rest
 
-        pivot_terms = self._terms[:, pivot]
-        if not self.keeps_residuals:
-            self._terms = without_pivot(self._terms)
+        if not self.keeps_residuals:  # one product serves both, as half of its cost is in reading the points
+            terms = np.concatenate([self._terms[:, pivot, None], without_pivot(self._terms)], axis=1)
+            self._terms = terms[:, 1:]
 
         def update(block: Block) -> np.ndarray:
             if self.keeps_residuals:
                 values = self._residuals[block.number]
                 moved, residuals = values[:, pivot], without_pivot(values)
             else:
-                moved, residuals = block.values_of(pivot_terms), block.values_of(self._terms)
+                values = block.values_of(terms)
+                moved, residuals = values[:, 0], values[:, 1:]
             squared = self._squared[block.number]
             (np.add if step.adding else np.subtract)(squared, np.square(moved[:, 0] - shifts), out=squared)
             return residuals

@@ -75,13 +75,15 @@ class GaussianCounter:
                 found.is_open.astype(float) @ weights[test.codes[found.rows]] for test, _, found in sifted
             )
             exact[fitting] &= (contends := least <= most.min() + SAME_RATE)
+        recounted = fitting.copy()
+        recounted[fitting] = contends
         for test, its_moves, found in sifted:
             if (again := found.is_open[contends].any(axis=0)).any():
                 rows = found.rows[again]
-                counted = self._closed_form(its_moves, test, rows)
-                known = tally(found.wrong[:, again], runs_of(test.codes[rows]), errors.shape[1])
-                errors[fitting] += counted.errors[fitting] - known
-                exact &= counted.exact
+                counted = self._closed_form(its_moves.only(recounted), test, rows)
+                known = tally(found.wrong[contends][:, again], runs_of(test.codes[rows]), errors.shape[1])
+                errors[recounted] += counted.errors - known
+                exact[recounted] &= counted.exact
         return Counts(errors, exact | ~fitting)
 
     def _has_rows_for(self, p: int) -> bool:

@@ -4,7 +4,7 @@ A move changes each row's distance to each group by its squared residuals. Dista
 in `discriminant.gaussian`, and arrays are groups × candidates × rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
@@ -76,6 +76,10 @@ class Moves:
         whitened, residuals = whitened * np.sqrt(self.df[0]), residuals * np.sqrt(self.df[0])
         squares = column_squares(whitened)
         return Means(whitened, residuals, squares[:, None] + squares - 2 * whitened.T @ whitened)
+
+    def only(self, which: np.ndarray) -> "Moves":
+        """Those of some candidates, given as a boolean for each."""
+        return self if which.all() else replace(self, step=self.step.only(which))
 
     def invertible(self) -> np.ndarray:
         sizes = np.abs(self.roots.means)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvflow.stats.core.blocks import column_squares, in_threads, spans, take_rows
+from mvflow.stats.core.blocks import column_squares, in_threads, lower_product, spans, take_rows
 from mvflow.stats.core.sample import Sample
+from mvflow.stats.core.scatter import lower_inverse
 from mvflow.stats.selection.moves import Runs, runs_of
 from mvflow.stats.selection.roots import Roots
 
-LEAST_VARIANCE = 1e-14  # on any axis, as a share of a column's; a subset with less cannot be fitted
+LEAST_VARIANCE = 1e-14  # on any axis, as a share of all the columns'; a subset with less cannot be fitted
 LEAST_BLOCK_ROWS = 2000  # NumPy is slow on short ones
 OWN_BLOCKS_FROM = 15_000  # cells in the average group; smaller groups share blocks
 
@@ -43,10 +44,9 @@ class Points:
         scale = np.sqrt(column_squares(pooled))
         scale[scale == 0] = 1
         pooled /= scale
-        variances, axes = np.linalg.eigh(pooled.T @ pooled)
-        spreads = np.sqrt(np.maximum(variances, LEAST_VARIANCE))
-        whitener = axes.T / scale / spreads[:, None]
-        self.origin, self.basis = roots.means.mean(axis=0), axes * scale[:, None] * spreads
+        lower = np.linalg.cholesky(pooled.T @ pooled + p * LEAST_VARIANCE * np.eye(p))
+        whitener = lower_inverse(lower) / scale
+        self.origin, self.basis = roots.means.mean(axis=0), lower * scale[:, None]
         self.centers = whitener @ (roots.means - self.origin).T
 
         stretches = test.members if len(test.rows) * p >= k * OWN_BLOCKS_FROM else [test.rows]
@@ -61,7 +61,7 @@ class Points:
             deviations = take_rows(test.table.x, rows)
             deviations -= self.origin
             with np.errstate(over="ignore"):
-                points[:-1], points[-1] = whitener @ deviations.T, 1
+                points[:-1], points[-1] = lower_product(whitener, deviations.T), 1
             groups = test.codes[rows]
             return Block(
                 number, rows, runs_of(groups), np.bincount(groups, minlength=k), points, column_squares(points)

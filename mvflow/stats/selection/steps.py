@@ -76,6 +76,12 @@ class Step:
                 return step
         return Step(self.roots, subset, candidates, adding)
 
+    def only(self, which: np.ndarray) -> "Step":
+        """The same step with some of its candidates, given as a boolean for each."""
+        slopes = self._slopes[:, which.repeat(self.candidates.shape[1])] if self.adding else self._slopes
+        factors = _Factors(self.log_det, self._inverse, self._moved[:, which], slopes)
+        return Step(self.roots, self.subset, self.candidates[which], self.adding, factors)
+
     def place_of(self, column: int) -> int | None:
         """Which candidate is this one column."""
         places = np.flatnonzero(self.candidates[:, 0] == column)
