@@ -1,4 +1,4 @@
-"""Build a pinned environment under .envs/ and work in it. Needs only Python 3.11 or later.
+"""Build a pinned environment under .envs/ and work in it. Needs only Python 3.15 or later.
 
   python envs/bootstrap.py examples [ARGS]   run the bundled examples, without R; ARGS go to `mvflow run`
   python envs/bootstrap.py test [ARGS]       run every test, with R from conda-forge; ARGS go to pytest
@@ -113,8 +113,8 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036 (this script is the first thing that a user runs)
-        sys.exit("mvflow needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):  # noqa: UP036 (this script is the first thing that a user runs)
+        sys.exit("mvflow needs Python 3.15 or later.")
     try:
         main(sys.argv[1:])
     except subprocess.CalledProcessError as failure:  # the command has said why

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+lazy from jsonschema import Draft202012Validator
 
 from mvflow import SNAKEFILE
 from mvflow.errors import InputError, unknown
@@ -93,8 +94,6 @@ def dump_yaml(content: Any, *, inline: bool = False) -> str:
 
 def resolve(config: Any, folder_of: Callable[[str, str], Path] | None = None) -> dict[str, Analysis]:
     """Each analysis with every setting present. `folder_of(analysis, setting)` is where a relative path starts."""
-    from jsonschema import Draft202012Validator
-
     config = _complete(config, schema(), ())
     for error in Draft202012Validator(schema()).iter_errors(config):
         raise _explain(error)

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from mvflow.config import FILE_KEYS, Analysis, analysis_schema, in_setting, named
 from mvflow.errors import InputError
 from mvflow.stages.catalog import STAGES
-
-if TYPE_CHECKING:
-    from mvflow.tables.raw import RawTable
+lazy from mvflow.tables.raw import RawTable
+lazy from mvflow.tables.read import READERS, preview
 
 MOST_BYTES_PREVIEWED = 5_000_000  # of a table that must be read whole; a larger one is left to its jobs
 
@@ -24,9 +22,7 @@ def check_tables(name: str, analysis: Analysis, at_hand: Iterable[str] = FILE_KE
         _check_columns(name, analysis)
 
 
-def preview_of(name: str, analysis: Analysis) -> "RawTable":
-    from mvflow.tables.read import preview
-
+def preview_of(name: str, analysis: Analysis) -> RawTable:
     try:
         return preview(analysis["data"], analysis, analysis["samples"])
     except InputError as error:
@@ -47,7 +43,5 @@ def _check_columns(name: str, analysis: Analysis) -> None:
 
 
 def _is_slow_to_preview(analysis: Analysis) -> bool:
-    from mvflow.tables.read import READERS
-
     is_read_whole = os.path.splitext(analysis["data"])[1].lower() in READERS or analysis["layout"] == "columns"
     return is_read_whole and os.path.getsize(analysis["data"]) > MOST_BYTES_PREVIEWED

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+lazy from snakemake.common.configfile import load_configfile
+
 from mvflow import SNAKEFILE
 from mvflow.config import FILE_KEYS, Analysis, dump_yaml, is_url
 from mvflow.stages.stored import CONFIG_HEADING
@@ -19,8 +21,6 @@ def default_config() -> str:
 
 def beside_its_config(files: list[str]) -> Callable[[str, str], Path]:
     """For `resolve`: Snakemake merges config files, and a path starts beside the last one that gives it."""
-    from snakemake.common.configfile import load_configfile
-
     folders = {
         (str(name), key): Path(file).absolute().parent
         for file in (files if len(files) > 1 else [])

@@ -2,14 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 log = logging.getLogger("mvflow")
 
 
-def tracked(items: Iterable[Item], task: str, total: int | None = None) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], task: str, total: int | None = None) -> Iterator[Item]:
     """The items, with a log record before each one. A record carries `task`, `done` and `total`."""
     if total is None and isinstance(items, Sized):
         total = len(items)

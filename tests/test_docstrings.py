@@ -45,5 +45,5 @@ def test_a_public_name_has_its_parts_explained_and_an_example(name):
     described = text.partition("Parameters\n")[2].partition("Examples\n")[0]
     for parameter in signature.parameters.values():
         assert parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-        assert re.search(rf"^ +(\w+, )*{parameter.name}\b", described, re.M), parameter.name
+        assert re.search(rf"^(\w+, )*{parameter.name}\b", described, re.M), parameter.name
     assert signature.return_annotation is None or "Returns\n" in text

@@ -5,6 +5,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+lazy from tqdm import tqdm
+
 from mvflow.tables.spelling import inert
 from mvflow.terminal import tell
 from mvflow.terminal.progress import SECONDS_BETWEEN_BARS, bar_file
@@ -58,8 +60,6 @@ class Bars:
             self.drawer.join()
 
     def _draw(self, total: int) -> None:
-        from tqdm import tqdm
-
         style = {"file": sys.__stderr__, "leave": False, "dynamic_ncols": True}
         layout = "{n_fmt}/{total_fmt} jobs |{bar:20}| {elapsed} gone, {remaining} left  {desc}"
         run = tqdm(total=total, bar_format=layout, smoothing=0, **style)

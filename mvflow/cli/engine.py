@@ -13,6 +13,9 @@ from contextlib import contextmanager, redirect_stderr
 from typing import Any
 from urllib.parse import unquote
 
+lazy from snakemake.cli import args_to_api, parse_args
+lazy from snakemake.logging import logger
+
 from mvflow.cli.display import Bars, Lines
 from mvflow.tables.spelling import inert
 from mvflow.terminal import tell
@@ -20,11 +23,9 @@ from mvflow.terminal import tell
 
 def parse_options(options: list[str]) -> tuple[ArgumentParser, Namespace]:
     gc.disable()  # imports make no garbage, and looking for it takes a fifth of their time
-    from snakemake.cli import parse_args
-
+    parser, args = parse_args(options)
     gc.freeze()
     gc.enable()
-    parser, args = parse_args(options)
     if args.report:  # Snakemake would look for it from its own working directory
         args.report = args.report.absolute()
     if args.executor in (None, "local") and not any(option.startswith("--max-jobs-per") for option in options):
@@ -46,9 +47,6 @@ class Engine(logging.Filter):
         self.errors: list[str] = []
 
     def run(self, parser: ArgumentParser, args: Namespace) -> bool:
-        from snakemake.cli import args_to_api
-        from snakemake.logging import logger
-
         self.dry = args.dryrun
         if args.default_storage_provider:
             self.storage = args.default_storage_prefix or args.default_storage_provider

@@ -18,7 +18,7 @@ def on_server(address: str, job: str, log: str) -> int:
             connection.sendall(b"\0".join(map(os.fsencode, [os.getcwd(), job, log])))
             connection.shutdown(socket.SHUT_WR)
             return 0 if connection.recv(1) == b"0" else 1
-        except (ConnectionError, KeyboardInterrupt):
+        except ConnectionError, KeyboardInterrupt:
             return 1
 
 

@@ -14,16 +14,19 @@ import sys
 import tempfile
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
+
+lazy from mvflow.jobs.job import main, peak_mb
+lazy from mvflow.jobs.warm_up import warm_up
+lazy from mvflow.stats.core.blocks import core_count
 
 # A process with threads cannot fork safely.
 ONE_THREAD = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
-# A fresh fork is slow until it has touched its memory, so a worker goes on to the next job, unless it has grown to this.
+# A fresh fork is slow until it has touched its memory, so a worker takes further jobs until it has grown to this.
 MOST_WORKER_MB = 300
 
 
@@ -58,7 +61,7 @@ def serve(address: str) -> None:
     print(address, flush=True)
 
     gc.disable()
-    import_module("mvflow.jobs.warm_up").warm_up()
+    warm_up()
     gc.freeze()
     gc.enable()
     workers = 0
@@ -66,15 +69,13 @@ def serve(address: str) -> None:
         if not os.fork():
             _work(listener)
         workers += 1
-        if workers == import_module("mvflow.stats.core.blocks").core_count():
+        if workers == core_count():
             os.wait()
             workers -= 1
 
 
 def _work(listener: socket.socket) -> NoReturn:
     """Run jobs until one fails, the worker has grown too large, or the run ends."""
-    from mvflow.jobs.job import main, peak_mb
-
     status = 0
     while not status and peak_mb() < MOST_WORKER_MB:
         if sys.stdin in select.select([sys.stdin, listener], [], [])[0]:

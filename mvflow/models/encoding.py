@@ -5,12 +5,10 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
-
-Part = TypeVar("Part")
 
 MOST_LISTED = 400  # the numbers of a larger array are stored as bytes, in half the room and a tenth of the time
 
@@ -48,7 +46,7 @@ def fields_from_json(values: dict[str, Any], kind: type) -> dict[str, Any]:
     return {name: from_json(values[name], kinds[name]) for name in values}
 
 
-def parts_in(value: Any, kind: type[Part]) -> Iterator[Part]:
+def parts_in[Part](value: Any, kind: type[Part]) -> Iterator[Part]:
     """Every part of this type, however deep in lists and dataclasses."""
     if isinstance(value, kind):
         yield value

@@ -103,7 +103,7 @@ def load_model(path: str | Path) -> Model:
         raise
     except OSError as error:
         raise InputError(f"Cannot read the model '{path}': {error.strerror}.") from None
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError):
+    except ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RecursionError:
         raise InputError(
             f"'{path}' is not a model that mvflow saved, or it is damaged. A run stores its models in models/ folders."
         ) from None

@@ -19,6 +19,7 @@ from mvflow.stats.discriminant.base import FittedRule
 from mvflow.stats.monitoring.monitor import Monitor
 from mvflow.tables.source import Source
 from mvflow.tables.transforms import apply_transforms, raw_columns
+lazy from mvflow.tables.new_rows import read_new_rows
 
 log = logging.getLogger("mvflow")
 
@@ -151,8 +152,6 @@ class Model(Result):
         >>> mvflow.fit_model(x, species).classify_file("new.csv")["predicted"].tolist()
         ['Adelie', 'Adelie']
         """
-        from mvflow.tables.new_rows import read_new_rows
-
         categories = {str(name): levels for name, levels in self.rule.categories.items()} if self.rule else {}
         rows = read_new_rows(
             path,

@@ -33,7 +33,7 @@ class Check:
     r_arguments: dict[str, Any]
     orient: Callable[[Answers, Answers], tuple[Answers, Answers]] = lambda ours, theirs: (ours, theirs)
     from_mvflow: Callable[[], dict[str, Any]] | None = None  # more arguments for R, once mvflow has a fit
-    second_try: "Check | None" = None  # from mvflow's starts, since on tied data rounding decides R's own
+    second_try: Check | None = None  # from mvflow's starts, since on tied data rounding decides R's own
 
     def in_mvflow(self) -> Answers:
         return {name: np.atleast_1d(np.asarray(value, float)) for name, value in self.fit().items()}

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
 from mvflow.phrases import quoted
 from mvflow.plots.canvas import StyledFigure
@@ -98,9 +99,9 @@ def name_axes(axes: Axes, x: object = "", y: object = "") -> None:
             axis.set_label_coords(-min(max(map(text_width, ticks), default=0) + 0.14, 0.46) / width, 0.5)
 
 
-def segments(*corners: object) -> np.ndarray:
+def segments(*corners: ArrayLike) -> np.ndarray:
     """Coordinates for many separate segments in one line, which is far quicker than a line for each."""
-    return np.column_stack(np.broadcast_arrays(*corners, np.nan)).ravel()  # type: ignore[arg-type]
+    return np.column_stack(np.broadcast_arrays(*corners, np.nan)).ravel()
 
 
 def as_percent(axes: Axes, which: str) -> None:

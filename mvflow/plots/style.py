@@ -3,12 +3,11 @@
 import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
-from types import MappingProxyType
 from typing import Any
 
 Style = dict[str, Any]  # keywords of a matplotlib line
 Names = Mapping[Any, str]  # what to show for a variable, such as "log(mass)", if not its own name
-RAW_NAMES: Names = MappingProxyType({})
+RAW_NAMES: Names = frozendict()
 
 # Okabe and Ito's colours, which stay distinct under colour blindness. Shapes or dashes always go with them.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"

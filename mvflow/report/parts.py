@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, islice, zip_longest
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
 
 from mvflow.words import ABSENT, Number, aligned, capital, clip
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SHOWN_ROWS = 60
 SHOWN_COLUMNS = 8  # of numbers: what fits across a printed page
@@ -121,7 +120,7 @@ def part_from_json(stored: Mapping[str, Any]) -> Part:
 def side_by_side(
     title: str,
     reading: str,
-    matrices: Mapping[str, "pd.DataFrame"],
+    matrices: Mapping[str, pd.DataFrame],
     files: Sequence[str],
     write: Callable[[Number], str] | None = None,
     labels: Mapping[str, str] | None = None,

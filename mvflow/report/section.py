@@ -65,7 +65,7 @@ class Section:
         return method.describe()
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Section":
+    def from_json(cls, stored: Mapping[str, Any]) -> Section:
         parts = [part_from_json(part) for part in stored["parts"]]
         next_step = NextStep(**stored["next_step"]) if stored["next_step"] else None
         return cls(**{**stored, "parts": parts, "next_step": next_step})

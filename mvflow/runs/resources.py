@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+lazy from pyarrow import ArrowException, parquet
+
 from mvflow.config import FILE_KEYS
 from mvflow.stages.declaration import Stage
 
@@ -39,7 +41,7 @@ def shape_of(input: Any) -> Shape:
     records = [path for path in input.upstream if path.endswith("/clean/stage.json")]
     try:
         summary = json.loads(Path(records[0]).read_bytes())["summary"]
-    except (IndexError, OSError, ValueError):  # yet to be made; Snakemake asks again before the job starts
+    except IndexError, OSError, ValueError:  # yet to be made; Snakemake asks again before the job starts
         return Shape(cells)
     variables = len(summary["variables"])
     return Shape(cells + summary["rows"]["read"] * variables, variables, max(len(summary["groups"]), 1))
@@ -64,11 +66,9 @@ def minutes(wildcards: Any, input: Any, attempt: int) -> int:
 
 def _cells_in(file: Path) -> float:
     if file.suffix.lower() in (".parquet", ".pq"):
-        from pyarrow import ArrowException, parquet
-
         try:
             metadata = parquet.read_metadata(file)
-        except (ArrowException, OSError):  # the job says what is wrong with it
+        except ArrowException, OSError:  # the job says what is wrong with it
             return 0
         return metadata.num_rows * metadata.num_columns
     is_text = file.suffix.lower() in TEXT_ENDINGS

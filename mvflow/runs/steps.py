@@ -25,7 +25,7 @@ LIBRARIES = ("matplotlib", "numpy", "pandas", "scipy")
 class Step(Stored):
     analysis: str
     outputs: list[str]  # none if the stage does not apply
-    upstream: dict[str, "Step"]  # by stage or, for the index, by folder
+    upstream: dict[str, Step]  # by stage or, for the index, by folder
     settings: dict[str, Any]  # as the stage's `run` takes them
     tracked: dict[str, Any]  # the settings that decide a rerun, under their full names
     tables: dict[str, Source] = field(default_factory=dict)  # by setting

@@ -30,7 +30,7 @@ class Inputs:
     rows: Rows
 
     @classmethod
-    def of(cls, clean: CleanTable, variables: Iterable[str] | None = None) -> "Inputs":
+    def of(cls, clean: CleanTable, variables: Iterable[str] | None = None) -> Inputs:
         """By default every variable. An UnavailableError says if there are no such rows."""
         return cls(clean, clean.complete(columns_named(variables, clean.variables) if variables else None))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mvflow.stages.results import RECORD, Results
+lazy from mvflow.models.files import FORMAT
 
 NO_CAUSE = "It is unavailable for this analysis. The report, and the notes in the stage's stage.json, say why."
 EMPTY_FIGURE = """\
@@ -24,8 +25,6 @@ def _write(path: Path, cause: str | None) -> None:
     """A model gives the cause, a figure says that it is unavailable, and any other file is empty."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.parent.name == "models" or path.name == "model.json":
-        from mvflow.models.files import FORMAT
-
         path.write_text(json.dumps({"format": FORMAT, "unavailable": cause or NO_CAUSE}) + "\n", encoding="utf-8")
     else:
         path.write_text(EMPTY_FIGURE if path.suffix == ".svg" else "", encoding="utf-8")

@@ -1,21 +1,20 @@
 """The folder that one stage writes."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from mvflow.errors import TooFewRowsError, UnavailableError
 from mvflow.report.section import Section
 from mvflow.words import capital
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from mvflow.plots.canvas import save_svg
+lazy from mvflow.tables.write import write_csv
 
 RECORD = "stage.json"
 
@@ -42,13 +41,9 @@ class Results:
 
     def table(self, name: str, table: pd.DataFrame) -> None:
         """Write `name`.csv. A named index becomes the first columns."""
-        from mvflow.tables.write import write_csv
-
         write_csv(table, self.path(f"{name}.csv"))
 
     def figure(self, name: str, figure: Figure) -> None:
-        from mvflow.plots.canvas import save_svg
-
         save_svg(figure, self.path(f"{name}.svg"))
 
     def json(self, name: str, content: Any) -> None:

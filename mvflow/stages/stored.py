@@ -89,7 +89,7 @@ class Stored:
             with suppress(OSError):
                 folder.rmdir()
 
-    def computed_from_it(self) -> list["Stored"]:
+    def computed_from_it(self) -> list[Stored]:
         """The index, the report and the later stages, as far as they read this one."""
         outdated = [self.stage]
         for stage in STAGES.values():  # each is listed after those that it reads
@@ -117,6 +117,6 @@ def _read_json(path: Path) -> dict[str, Any]:
     """Empty if the file is missing or damaged."""
     try:
         content = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return content if isinstance(content, dict) else {}

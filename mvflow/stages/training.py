@@ -30,7 +30,7 @@ class Training:
     sample: Sample
 
     @classmethod
-    def of(cls, clean: CleanTable, settings: Mapping[str, Any]) -> "Training":
+    def of(cls, clean: CleanTable, settings: Mapping[str, Any]) -> Training:
         chosen = settings["variables"]
         rows = clean.for_rules(None if chosen is None else columns_named(chosen, clean.values.columns.tolist()))
         sample = training_sample(rows.x, rows.groups, rows.blocks, "impute" if clean.impute else "refuse")
@@ -49,11 +49,11 @@ class Training:
         rule = RULES.make(spec).with_default_estimator(ESTIMATORS.make(self.settings["estimator"]))
         return rule.chosen_for(self.sample.prepared().measurements())
 
-    def only(self, variables: Iterable[str]) -> "Training":
+    def only(self, variables: Iterable[str]) -> Training:
         """The same rows, with these variables in this order."""
         return replace(self, sample=self.sample.columns(self.sample.table.positions(variables)))
 
-    def without_redundant(self, out: Results, subject: str) -> "Training":
+    def without_redundant(self, out: Results, subject: str) -> Training:
         """Without the measurements that earlier ones determine, since those leave no inverse."""
         measured = self.sample.prepared().measurements()
         redundant = set(measured.table.names) - set(without_redundant(measured, out, subject).table.names)

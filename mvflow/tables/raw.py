@@ -38,7 +38,7 @@ class ReadOptions:
     layout: str = "rows"  # or "columns", where each case is a column
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "ReadOptions":
+    def of(cls, settings: Mapping[str, Any]) -> ReadOptions:
         """The options among any settings."""
         names = (option.name for option in fields(cls))
         return cls(**{name: settings[name] for name in names if settings.get(name) is not None})

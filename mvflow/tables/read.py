@@ -66,7 +66,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(
             f"Cannot read '{path.name}': {error}. Save it as UTF-8, or set `encoding`, such as cp1252."
         ) from None
-    except (ImportError, MemoryError):
+    except ImportError, MemoryError:
         raise
     except Exception as error:  # each format's library has its own errors for a damaged file
         raise InputError(

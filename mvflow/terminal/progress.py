@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TextIO
 from urllib.parse import quote
 
+lazy from tqdm import tqdm
+
 from mvflow.tables.spelling import inert
 
 QUIET_SECONDS = 1  # a task that ends sooner is not shown, so an inner loop does not hide the outer one
@@ -46,8 +48,6 @@ class Progress(logging.Handler):
             self._show(task, done, total, now - began)
 
     def _show(self, task: str, done: int, total: int | None, seconds: float) -> None:
-        from tqdm import tqdm
-
         layout = (BAR if self.bar else LINE) if total else WITHOUT_TOTAL
         text = tqdm.format_meter(done, total, seconds, prefix=inert(f"{self.label}: {task}"), bar_format=layout)
         if self.bar is None:

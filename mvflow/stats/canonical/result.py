@@ -30,7 +30,7 @@ class Side:
     def table(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, self.names, axis_names("CV", values.shape[1]))
 
-    def structure(self, other: "Side", pairs: int) -> np.ndarray:
+    def structure(self, other: Side, pairs: int) -> np.ndarray:
         """The correlations of these variables with the variates of a block, which may be this one."""
         return (self.root / np.sqrt(column_squares(self.root))).T @ (other.root @ other.coef[:, :pairs])
 

@@ -201,7 +201,7 @@ class PCA(Result):
             check_share(threshold=threshold)
         return int(np.sum(self.importance.to_numpy()[2] <= min(threshold, 1 - 1e-12))) + 1
 
-    def agreement(self, other: "PCA") -> pd.DataFrame:
+    def agreement(self, other: PCA) -> pd.DataFrame:
         """Compare two fits, component by component.
 
         Parameters

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -22,8 +21,6 @@ BAND_ROWS = 48
 LEAST_THREADED_CELLS = 15_000  # in a group; a smaller fit is mostly Python, which runs on one thread at a time
 MOST_THREADED_CELLS = 5_000_000  # a larger fit has threads of its own, and two at once would double the memory
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _this_thread = threading.local()
 
@@ -51,7 +48,9 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item], cells: float = np.inf) -> list[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], cells: float = np.inf
+) -> list[Result]:
     """`work` on each item, in order. A job of few cells in all is quicker on one thread."""
     if len(items) < 2 or cells < 2 * BLOCK_CELLS or not _has_spare_threads():
         return [work(item) for item in items]
@@ -59,7 +58,9 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], cells: flo
         return list(pool.map(work, items))
 
 
-def stream_in_threads(work: Callable[[Item], Result], items: Iterable[Item], pays: bool) -> Iterator[Result]:
+def stream_in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], pays: bool
+) -> Iterator[Result]:
     """As `in_threads`, for items that are too many or too large to hold at once. The caller may stop early."""
     if not pays or not _has_spare_threads():
         yield from map(work, items)
@@ -78,7 +79,7 @@ def folds_share_threads(cells: int, groups: int = 1) -> bool:
     return LEAST_THREADED_CELLS * groups <= cells <= MOST_THREADED_CELLS
 
 
-def _submitted(
+def _submitted[Item, Result](
     pool: ThreadPoolExecutor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Future[Result]]:
     """An item that cannot be made fails in its turn, after the earlier ones, as it would on one thread."""
@@ -119,7 +120,7 @@ def take_columns(x: np.ndarray, columns: Sequence[int] | np.ndarray) -> np.ndarr
     return x.T.take(columns, axis=0).T
 
 
-def map_blocks(
+def map_blocks[Result](
     work: Callable[[np.ndarray], Result], x: np.ndarray, rows: np.ndarray | None = None, least: int = 64
 ) -> list[Result]:
     """`work` on each block of `x`, or of the numbered `rows` of it."""

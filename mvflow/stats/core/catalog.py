@@ -8,13 +8,13 @@ from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar
 
 from mvflow.citations import Citation, cite
 from mvflow.errors import InputError, unknown
 
 # A method as a config gives it: "mcd", or {"name": "mcd", "fraction": 0.75}.
-Spec: TypeAlias = str | Mapping[str, Any]
+type Spec = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,8 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-Kind = TypeVar("Kind", bound=Procedure)
-
-
 @dataclass(frozen=True)
-class Catalog(Generic[Kind]):
+class Catalog[Kind: Procedure]:
     """The methods of one package. Each is a module that is named after it and defines its class."""
 
     what: str

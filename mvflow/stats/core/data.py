@@ -3,10 +3,11 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+lazy import narwhals as nw
 
 from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
@@ -22,7 +23,7 @@ class ForeignFrame(Protocol):
     def columns(self) -> Any: ...
 
 
-Data: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | ForeignFrame
+type Data = pd.DataFrame | pd.Series | np.ndarray | ForeignFrame
 
 NUMBER_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean")
 LARGEST_VALUE = 1e140  # sums of squares must not overflow
@@ -47,7 +48,7 @@ class Table:
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.x.sum()))
 
-    def columns(self, positions: Sequence[int]) -> "Table":
+    def columns(self, positions: Sequence[int]) -> Table:
         if list(positions) == list(range(len(self.names))):
             return self
         names = self.names.take(positions)
@@ -55,7 +56,7 @@ class Table:
         indicators = {name: category for name, category in self.indicators.items() if name in names}
         return Table(take_columns(self.x, np.array(positions, int)), names, self.index, levels, indicators)
 
-    def rows(self, numbers: np.ndarray) -> "Table":
+    def rows(self, numbers: np.ndarray) -> Table:
         """A copy of the numbered rows."""
         return replace(self, x=take_rows(self.x, numbers), index=self.index.take(numbers))
 
@@ -136,8 +137,6 @@ def as_pandas(data: Any) -> Any:
     """Another library's data frame or column as that of pandas. Anything else stays as it is."""
     if isinstance(data, pd.DataFrame | pd.Series | np.ndarray):
         return data
-    import narwhals as nw
-
     wrapped = nw.from_native(data, allow_series=True, pass_through=True)
     if isinstance(wrapped, nw.LazyFrame):
         wrapped = wrapped.collect()
@@ -160,7 +159,7 @@ def _as_frame(data: Data) -> pd.DataFrame:
         return data
     try:
         return pd.DataFrame(data, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Pass the data as a DataFrame or a 2-D array, with a row for each case.") from None
 
 

@@ -4,26 +4,21 @@ from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import fdtrc, gammaincinv, ndtr
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
 
 @lru_cache(maxsize=1024)
 def chi2_quantile(u: float, df: int) -> float:
-    from scipy.special import gammaincinv
-
     return 2 * float(gammaincinv(df / 2, u))
 
 
 def f_tail(f: np.ndarray | float, df1: np.ndarray | float, df2: np.ndarray | float) -> np.ndarray:
-    from scipy.special import fdtrc
-
     return fdtrc(df1, df2, f)
 
 
 def two_sided_normal_tail(z: np.ndarray) -> np.ndarray:
-    from scipy.special import ndtr
-
     return 2 * ndtr(-np.abs(z))
 
 

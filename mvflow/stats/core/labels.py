@@ -10,7 +10,7 @@ def sorted_labels(labels: Iterable[Hashable]) -> list[Hashable]:
     as_text = sorted(labels, key=str)
     try:
         return sorted(as_text, key=float)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return as_text
 
 

@@ -20,7 +20,7 @@ class Moments(NamedTuple):
     def covariance(self) -> np.ndarray:
         return self.products / (self.rows - 1)
 
-    def negated(self) -> "Moments":
+    def negated(self) -> Moments:
         """Merging the result takes these rows out."""
         return Moments(-self.rows, self.mean, -self.products)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping
 from numbers import Real
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
 from mvflow.stats.core.labels import group_number
 
-Priors: TypeAlias = str | Mapping[Hashable, float] | pd.Series
+type Priors = str | Mapping[Hashable, float] | pd.Series
 
 
 def resolve_priors(priors: Priors, groups: pd.Index, proportions: np.ndarray) -> np.ndarray:

@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from html import escape
 from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from mvflow.errors import unknown
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class Result(ABC):
@@ -31,7 +29,7 @@ class Result(ABC):
         """What a reader of this result must know."""
         return []
 
-    def plot(self, kind: str | None = None) -> "Figure":
+    def plot(self, kind: str | None = None) -> Figure:
         """Draw the report's figure for this result.
 
         Parameters

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,8 @@ from mvflow.stats.core.limits import MAX_GROUPS, check_limit
 from mvflow.stats.core.moments import Moments, moments
 from mvflow.stats.core.priors import Priors, resolve_priors
 
-Labels: TypeAlias = pd.Series | pd.Categorical | np.ndarray | Sequence[Any] | str
+type Labels = pd.Series | pd.Categorical | np.ndarray | Sequence[Any] | str
 
-Learned = TypeVar("Learned")
 
 EXCERPT_ROWS = 6000
 _ALL_ROWS = pd.Index(["all"], name="group")
@@ -38,9 +37,9 @@ class FittedStep(Protocol):
 class Step(Protocol):
     """Something to learn before a rule is fitted. It sees only the rows of the sample that it is given."""
 
-    def fit(self, sample: "Sample") -> FittedStep: ...
+    def fit(self, sample: Sample) -> FittedStep: ...
 
-    def pivotal_rows(self, sample: "Sample") -> np.ndarray:
+    def pivotal_rows(self, sample: Sample) -> np.ndarray:
         """The rows without any one of which the step would prepare the table differently."""
 
 
@@ -88,23 +87,23 @@ class Sample:
         check_width(len(self.table.names))
         return [moments(self.table.x, rows) for rows in self.members]
 
-    def learned(self, key: Hashable, compute: Callable[[], Learned]) -> Learned:
+    def learned[Learned](self, key: Hashable, compute: Callable[[], Learned]) -> Learned:
         """`compute()`, done once for these rows, since several rules and regions want the same fits."""
         if key not in self.cache:
             self.cache[key] = compute()
         return self.cache[key]
 
-    def for_each_group(self, work: Callable[[int], Learned]) -> list[Learned]:
+    def for_each_group[Learned](self, work: Callable[[int], Learned]) -> list[Learned]:
         """`work` on each group's number, side by side where that pays."""
         cells, k = int(self.counts.sum()) * len(self.table.names), len(self.groups)
         is_even = 3 * self.counts.max() < 2 * self.counts.sum()  # or else one thread would do most of the work
         return in_threads(work, range(k), cells if is_even and cells >= LEAST_THREADED_CELLS * k else 0)
 
-    def prepared(self) -> "Sample":
+    def prepared(self) -> Sample:
         """The sample once its steps are learned from its own rows, and applied to every row of the table."""
         return self.learned("prepared", self._learn_steps) if self.steps else self
 
-    def _learn_steps(self) -> "Sample":
+    def _learn_steps(self) -> Sample:
         sample = replace(self, steps=())
         for step in self.steps:
             fitted = step.fit(sample)
@@ -115,14 +114,14 @@ class Sample:
         """These ascending rows, or None if they are the whole table, which is then used without a copy."""
         return None if len(rows) == len(self.table.x) else rows
 
-    def only(self, members: list[np.ndarray]) -> "Sample":
+    def only(self, members: list[np.ndarray]) -> Sample:
         return replace(self, members=members)
 
-    def columns(self, positions: Sequence[int]) -> "Sample":
+    def columns(self, positions: Sequence[int]) -> Sample:
         table = self.table.columns(positions)
         return self if table is self.table else replace(self, table=table)
 
-    def measurements(self) -> "Sample":
+    def measurements(self) -> Sample:
         """The same rows without categories or their indicators, which have no outliers. No column may be left."""
         if len(self.table.measured) == len(self.table.names):
             return self
@@ -133,24 +132,24 @@ class Sample:
         most = max(EXCERPT_ROWS // len(self.groups), 1)
         return [rows[:: math.ceil(len(rows) / most)] for rows in self.members]
 
-    def excerpt(self) -> "Sample":
+    def excerpt(self) -> Sample:
         """A copy of the rows to draw. A result keeps this, since the caller's table may be large, or may change."""
         return self.copy_of(self.rows_to_draw())
 
-    def copy_of(self, kept: list[np.ndarray]) -> "Sample":
+    def copy_of(self, kept: list[np.ndarray]) -> Sample:
         """These rows of each group in a table of their own, without their blocks."""
         ends = np.cumsum([len(rows) for rows in kept])
         members = np.split(np.arange(ends[-1]), ends[:-1])
         return replace(self, table=self.table.rows(np.concatenate(kept)), members=members, blocks=None)
 
-    def group(self, j: int) -> "Sample":
+    def group(self, j: int) -> Sample:
         """Group j on its own."""
         one = np.ones(1)
         return replace(
             self, groups=self.groups[[j]], members=[self.members[j]], priors=one, proportions=one, positive=0
         )
 
-    def weighted(self, priors: Priors, positive: Hashable | None = None) -> "Sample":
+    def weighted(self, priors: Priors, positive: Hashable | None = None) -> Sample:
         """The same rows with these priors. The positive group is by default the last in sorted order."""
         modelled = len(self.groups) - 1 if positive is None else group_number(self.groups, positive)
         sample = replace(self, priors=resolve_priors(priors, self.groups, self.proportions), positive=modelled)

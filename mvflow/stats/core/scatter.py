@@ -10,7 +10,7 @@ from mvflow.stats.core.blocks import column_squares, map_blocks, one_blas_thread
 ROUNDING = 16 * np.finfo(float).eps  # a spread below this share of the values' size is noise
 MAX_INFLATION = 1e10  # a variable is dependent when the others leave less than 1 / this of its variance
 REFINE_INFLATION = 1e4  # beyond this, a factor of the covariance matrix has lost digits that the rows still hold
-LARGE_MATRIX = 100  # variables; past this, a quicker inverse is worth importing SciPy for
+LARGE_MATRIX = 24  # variables; past this, a quicker inverse is worth importing SciPy for
 TIE = 1 + 1e-9  # distances within this ratio are equal, so that rounding never splits them
 
 
@@ -40,7 +40,7 @@ def lower_inverse(lower: np.ndarray) -> np.ndarray:
     """NumPy has no inverse for triangular matrices, and its general one takes several times as long."""
     if len(lower) <= LARGE_MATRIX:
         return np.linalg.inv(lower)
-    from scipy.linalg.lapack import dtrtri
+    from scipy.linalg.lapack import dtrtri  # before the limit, which knows only the BLAS that is loaded
 
     with one_blas_thread():
         return dtrtri(lower.T)[0].T
@@ -54,7 +54,7 @@ class Scatter:
     log_det: float
 
     @classmethod
-    def factor(cls, center: np.ndarray, covariance: np.ndarray) -> "Scatter":
+    def factor(cls, center: np.ndarray, covariance: np.ndarray) -> Scatter:
         """Raises Singular, by a test that does not depend on the variables' units."""
         sd = np.sqrt(covariance.diagonal())
         if is_noise(sd, center).any():  # first, because noise looks healthy once it is scaled
@@ -72,7 +72,7 @@ class Scatter:
     def is_ill_conditioned(self) -> bool:
         return (column_squares(self.whitener) * self.covariance.diagonal()).max() > REFINE_INFLATION
 
-    def refined(self, x: np.ndarray, parts: Iterable[tuple[np.ndarray | None, np.ndarray]], df: int) -> "Scatter":
+    def refined(self, x: np.ndarray, parts: Iterable[tuple[np.ndarray | None, np.ndarray]], df: int) -> Scatter:
         """As precise as a QR factor. `parts` are the row numbers and means that gave the covariance."""
         if not self.is_ill_conditioned:
             return self
@@ -84,7 +84,7 @@ class Scatter:
         whitened = self.whiten(block)
         return whitened @ whitened.T
 
-    def scaled(self, factor: float) -> "Scatter":
+    def scaled(self, factor: float) -> Scatter:
         log_det = self.log_det + len(self.center) * np.log(factor)
         return Scatter(self.center, self.covariance * factor, self.whitener / np.sqrt(factor), log_det)
 

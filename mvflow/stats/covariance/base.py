@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class Estimator(Procedure, ABC):
         """Refuse a group that is too small. A fit to half of the rows needs twice what the classical one does."""
         check_size(rows, variables, spare=2, per_variable=2)
 
-    def chosen_for(self, sample: Sample) -> "Estimator":
+    def chosen_for(self, sample: Sample) -> Estimator:
         """The estimator to use on all these rows and in every fold of them."""
         return self
 
@@ -69,7 +69,7 @@ class Estimator(Procedure, ABC):
         return sample.only([rows[self.fit(sample, j).support] for j, rows in enumerate(sample.members)])
 
 
-EstimatorLike: TypeAlias = Spec | Estimator
+type EstimatorLike = Spec | Estimator
 
 
 def as_estimator(estimator: EstimatorLike, sample: Sample) -> Estimator:

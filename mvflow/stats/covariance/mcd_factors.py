@@ -1,16 +1,17 @@
 """The factors that make the covariance matrix of the central rows estimate that of a normal population."""
 
 from math import log
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import gammainc
 
 from mvflow.errors import TooFewRowsError
 from mvflow.stats.core.distributions import chi2_quantile
 
 LARGEST_SHORTFALL = 0.75  # past this the fit means nothing, and past 1 it gives negative variances
 
-PowerLaw: TypeAlias = tuple[float, float]  # (a, b) stands for a / x^b
+type PowerLaw = tuple[float, float]  # (a, b) stands for a / x^b
 
 
 class Shortfall(NamedTuple):
@@ -107,6 +108,4 @@ def _power(law: PowerLaw, x: float) -> float:
 
 def consistency_factor(p: int, share: float) -> float:
     """A normal population's covariance matrix over that of its central `share`."""
-    from scipy.special import gammainc
-
     return share / float(gammainc(p / 2 + 1, chi2_quantile(share, p) / 2))

@@ -5,7 +5,6 @@ Each vector is a row, as the variables are in the transpose of a table.
 
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from mvflow.stats.core.diagnosis import FEWER
 from mvflow.stats.core.limits import check_limit
 from mvflow.stats.core.scatter import is_noise
 
-Scale: TypeAlias = Callable[[np.ndarray], np.ndarray]
+type Scale = Callable[[np.ndarray], np.ndarray]
 
 # Maronna and Zamar's τ: the cut-offs for its location and its scale, in median absolute deviations.
 TAU_LOCATION_CUTOFF = 4.5

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from numbers import Real
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from mvflow.citations import Citation
 from mvflow.errors import InputError
@@ -66,8 +67,6 @@ def starting_subsets(z: np.ndarray, scale: Scale, size: int) -> list[np.ndarray]
 
 
 def _axes(z: np.ndarray, scale: Scale) -> Iterator[np.ndarray]:
-    from scipy.special import ndtri
-
     p, n = z.shape
     doubled_ranks = np.array(in_threads(_doubled_ranks, list(z), z.size))
     normal_scores = ndtri((np.arange(2 * n + 1) / 2 - 1 / 3) / (n + 1 / 3))

@@ -37,10 +37,10 @@ class Rule(Procedure, ABC):
     prior_source: ClassVar[Literal["given", "sample", "none"]] = "given"
     advised_rows: ClassVar[int] = 0  # per variable, in each group
     terms: ClassVar[Mapping[str, str]] = {}  # words of its title, and what they mean to a newcomer
-    fitted: ClassVar[type["FittedRule"]]  # what `_fit` returns, and a saved model is read into
+    fitted: ClassVar[type[FittedRule]]  # what `_fit` returns, and a saved model is read into
 
     @abstractmethod
-    def _fit(self, setup: "Setup", sample: Sample) -> "FittedRule":
+    def _fit(self, setup: Setup, sample: Sample) -> FittedRule:
         """The fit to a prepared sample, or an UnavailableError that says why there is none."""
 
     def check_size(self, sample: Sample) -> None:
@@ -55,22 +55,22 @@ class Rule(Procedure, ABC):
         """Whether leaving out a row, or changing a variable, needs no refitting."""
         return False
 
-    def with_estimator(self, estimator: Estimator) -> "Rule":
+    def with_estimator(self, estimator: Estimator) -> Rule:
         """The rule on a robust estimator that the user asked for."""
         raise InputError(f"The {self.name} rule takes no robust estimator. Leave out `estimator`.")
 
-    def with_default_estimator(self, estimator: Estimator) -> "Rule":
+    def with_default_estimator(self, estimator: Estimator) -> Rule:
         """The rule on this estimator, if it wants a robust one and was given none."""
         return self
 
-    def chosen_for(self, sample: Sample) -> "Rule":
+    def chosen_for(self, sample: Sample) -> Rule:
         """The rule to use on all these rows and in every fold of them."""
         return self
 
     def priors(self, sample: Sample) -> np.ndarray:
         return sample.proportions if self.prior_source == "sample" else sample.priors
 
-    def fit(self, sample: Sample) -> "FittedRule":
+    def fit(self, sample: Sample) -> FittedRule:
         """Learn the sample's steps and then the rule, from the sample's rows alone."""
         check_groups(sample)
         ready = sample.prepared()

@@ -1,7 +1,6 @@
 """From what a user calls a rule to the rule, and its fit."""
 
 from collections.abc import Hashable
-from typing import TypeAlias
 
 from mvflow.stats.catalogs import ESTIMATORS, RULES
 from mvflow.stats.core.catalog import Spec
@@ -13,7 +12,7 @@ from mvflow.stats.discriminant.base import FittedRule, Rule, check_groups
 from mvflow.stats.discriminant.foreign import Classifier, Foreign
 from mvflow.stats.prepare.training import training_sample
 
-RuleLike: TypeAlias = Spec | Rule | Classifier
+type RuleLike = Spec | Rule | Classifier
 
 
 def discriminant(

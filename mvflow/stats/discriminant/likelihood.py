@@ -6,9 +6,10 @@ margin, is positive where a row is classified rightly.
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
+lazy from scipy.optimize import linprog
 
 from mvflow.errors import UnavailableError
 from mvflow.stats.core.blocks import column_squares, map_blocks, one_blas_thread
@@ -38,13 +39,8 @@ class _HasHeight(Protocol):
     def height(self) -> float: ...
 
 
-Reached = TypeVar("Reached", bound=_HasHeight)
-
-
 def is_separated(signed: np.ndarray) -> bool:
     """Whether some direction gives no row a negative margin and some row a positive one."""
-    from scipy.optimize import linprog
-
     unit = signed / np.sqrt(column_squares(signed))
     active = np.arange(0, unit.shape[1], unit.shape[1] // 1000 + 1)
     while True:  # few rows bind, so start with some and add those that the solution violates
@@ -88,7 +84,9 @@ def maximum_likelihood(signed: np.ndarray) -> Optimum | None:
     raise no_convergence()
 
 
-def climb(reach: Callable[[np.ndarray], Reached], start: np.ndarray, step: np.ndarray, height: float) -> Reached:
+def climb[Reached: _HasHeight](
+    reach: Callable[[np.ndarray], Reached], start: np.ndarray, step: np.ndarray, height: float
+) -> Reached:
     """Take the step, halved until it does not go below this height."""
     for halvings in range(60):
         reached = reach(start + step / 2**halvings)

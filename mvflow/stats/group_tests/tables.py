@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.special import chdtrc
 
 from mvflow.citations import Citation
 from mvflow.stats.canonical.wilks import sequential_tests
@@ -76,8 +77,6 @@ def _adjusted(p_values: np.ndarray) -> dict[str, np.ndarray]:
 
 def box_m(sample: Sample) -> pd.Series:
     """The test that the groups share one covariance matrix, by Box's χ² approximation."""
-    from scipy.special import chdtrc
-
     k, p, dfs = len(sample.groups), len(sample.table.names), sample.counts - 1
     log_dets = np.array([scatter.log_det for scatter in CLASSICAL.scatters(sample)])
     statistic = max(float(dfs @ (pooled(sample, CLASSICAL)[1].log_det - log_dets)), 0)

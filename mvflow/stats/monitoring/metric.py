@@ -31,7 +31,7 @@ class Metric:
     novelty: float = 0  # what a change in a constant variable adds to the squared distance
 
     @classmethod
-    def of(cls, scatter: Scatter) -> "Metric":
+    def of(cls, scatter: Scatter) -> Metric:
         """The Mahalanobis distance."""
         sd = np.sqrt(scatter.covariance.diagonal())
         _, stretches, directions = np.linalg.svd(scatter.whitener * sd)

@@ -1,7 +1,5 @@
 """Which categories make a covariance matrix singular, in words that name the remedy."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from mvflow.errors import UnavailableError
@@ -10,7 +8,7 @@ from mvflow.stats.core.diagnosis import dependencies, describe
 from mvflow.stats.core.moments import Moments
 from mvflow.stats.core.sample import Sample
 
-Dependencies: TypeAlias = dict[int, list[int]]  # each dependent column, with the columns that determine it
+type Dependencies = dict[int, list[int]]  # each dependent column, with the columns that determine it
 
 
 def blame_categories(ready: Sample) -> UnavailableError:

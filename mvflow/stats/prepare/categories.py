@@ -29,7 +29,7 @@ class Category:
     indicated: list[int]  # the classes that have an indicator
 
     @classmethod
-    def learn(cls, name: Hashable, levels: list[str], counts: np.ndarray) -> "Category":
+    def learn(cls, name: Hashable, levels: list[str], counts: np.ndarray) -> Category:
         common = counts >= LEAST_ROWS
         remedy = "Merge some of them, or leave the category out."
         check_limit(int(common.sum()), MAX_LEVELS, f"levels of '{name}'", remedy)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,9 +22,6 @@ MOST_ROWS = 20_000  # more would hardly change the model
 # That is 6.4 standard deviations of a normal variable.
 GROSS = 5
 USUAL_SHARE = 0.8
-
-
-Block = TypeVar("Block")
 
 
 class _Gaps(NamedTuple):
@@ -66,7 +63,7 @@ class Imputer:
         return _Gaps(_standardised(block, self.center, self.scale, self.reach), rows, columns, incomplete[rows])
 
     @one_blas_thread()
-    def _filled(
+    def _filled[Block](
         self,
         table: Table,
         blocks: list[Block],

@@ -27,7 +27,7 @@ class Normal:
     noise: np.ndarray
 
     @classmethod
-    def fit(cls, z: np.ndarray) -> "Normal":
+    def fit(cls, z: np.ndarray) -> Normal:
         return _fit_in_full(z) if z.shape[1] <= MOST_IN_FULL else _fit_factors(z)
 
     def filled(self, z: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ in `discriminant.gaussian`, and arrays are groups × candidates × rows.
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from mvflow.stats.selection.steps import Step
 # Taking a residual from a squared distance beyond this leaves too few digits.
 SAFE_DISTANCE = 1e9
 
-Runs: TypeAlias = list[tuple[int, slice]]  # of rows sorted by group: each group's number, and where its rows are
+type Runs = list[tuple[int, slice]]  # of rows sorted by group: each group's number, and where its rows are
 
 
 class Verdicts(NamedTuple):
@@ -77,7 +77,7 @@ class Moves:
         squares = column_squares(whitened)
         return Means(whitened, residuals, squares[:, None] + squares - 2 * whitened.T @ whitened)
 
-    def only(self, which: np.ndarray) -> "Moves":
+    def only(self, which: np.ndarray) -> Moves:
         """Those of some candidates, given as a boolean for each."""
         return self if which.all() else replace(self, step=self.step.only(which))
 

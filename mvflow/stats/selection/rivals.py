@@ -26,7 +26,7 @@ class _Pairs(NamedTuple):
     bar: np.ndarray  # a rival may win with a cost below this, while the row is still in the fit
     sure: np.ndarray  # and does win with one below this
 
-    def only(self, which: np.ndarray | slice) -> "_Pairs":
+    def only(self, which: np.ndarray | slice) -> _Pairs:
         return _Pairs(*(values[which] for values in self))
 
 

@@ -113,7 +113,7 @@ class Scorer:
 def _raos_f(sample: Sample, change: np.ndarray | float, before: int, after: np.ndarray | int) -> PartialF:
     """For a change in log Λ between two numbers of columns. It is exact for up to two columns, or three groups."""
     changed = np.abs(after - before)
-    m, q, df = np.maximum(changed, 1), len(sample.groups) - 1, sample.df - np.minimum(before, after)
+    m, q, df = np.maximum(changed, 1.0), len(sample.groups) - 1, sample.df - np.minimum(before, after)
     root = np.sqrt(np.where(m * q > 2, ((m * q) ** 2 - 4) / np.maximum(m**2 + q**2 - 5, 1), 1))
     df1, df2 = m * q, (df - (m - q + 1) / 2) * root - (m * q - 2) / 2
     f = np.where(changed > 0, np.expm1(np.minimum(np.abs(change) / root, 600)) * df2 / df1, 0)

@@ -64,7 +64,7 @@ class Step:
         order = np.argsort(self.subset)
         return order[np.searchsorted(self.subset, self.candidates, sorter=order)]
 
-    def towards(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> "Step":
+    def towards(self, subset: np.ndarray, candidates: np.ndarray, adding: bool) -> Step:
         """The step with these arguments. If a few of this one's moves lead there, nothing is factorised again."""
         step, moves = self, len(self.candidates) - len(candidates)
         if self.is_single and adding == self.adding and 0 <= moves <= len(subset) // COLUMNS_PER_MOVE:
@@ -76,7 +76,7 @@ class Step:
                 return step
         return Step(self.roots, subset, candidates, adding)
 
-    def only(self, which: np.ndarray) -> "Step":
+    def only(self, which: np.ndarray) -> Step:
         """The same step with some of its candidates, given as a boolean for each."""
         slopes = self._slopes[:, which.repeat(self.candidates.shape[1])] if self.adding else self._slopes
         factors = _Factors(self.log_det, self._inverse, self._moved[:, which], slopes)
@@ -88,7 +88,7 @@ class Step:
         return int(places[0]) if self.is_single and len(places) else None
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _after(self, place: int) -> "Step":
+    def _after(self, place: int) -> Step:
         """The next step, once this candidate has moved: one round of modified Gram–Schmidt."""
         column, others = self.candidates[place, 0], np.arange(len(self.candidates)) != place
         candidates, scale = self.candidates[others], self._whiteners[:, place]

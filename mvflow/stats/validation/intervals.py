@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from mvflow.citations import Citation
 from mvflow.stats.core.distributions import Z_95, wilson_interval
@@ -83,6 +84,4 @@ def last_accepted(is_accepted: Callable[[float], bool], inside: float, outside: 
 
 
 def t_95(df: float) -> float:
-    from scipy.special import stdtrit
-
     return float(stdtrit(df, 0.975))

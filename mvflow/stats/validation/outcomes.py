@@ -19,7 +19,7 @@ class Allocation(NamedTuple):
     costs: np.ndarray | None  # rounds × groups × rows
 
     @classmethod
-    def empty(cls, sample: Sample, rounds: int = 1, keep_costs: bool = False) -> "Allocation":
+    def empty(cls, sample: Sample, rounds: int = 1, keep_costs: bool = False) -> Allocation:
         n = len(sample.table.x)
         costs = np.empty((rounds, len(sample.groups), n)) if keep_costs else None
         return cls(np.full((rounds, n), -1, np.int16), costs)

@@ -135,7 +135,7 @@ def _interval(
 ) -> tuple[float, float]:
     """DeLong's interval, with each block's rows summed as one."""
     units = np.array([len(rows if blocks is None else np.unique(blocks[rows])) for rows in members])
-    for rows, count in zip(members, units, strict=True):
+    for rows, count in zip(members, units.tolist(), strict=True):
         influence[rows] *= np.sqrt(count / max(count - 1, 1))
     if blocks is None:
         half = Z_95 * np.linalg.norm(influence)

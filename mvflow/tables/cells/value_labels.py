@@ -53,7 +53,7 @@ def check_labelled_codes(table: RawTable, name: str, values: np.ndarray, is_sett
     if len(rows := np.flatnonzero(np.isin(values, list(labels.keys() - amounts)))):
         code = values[rows[0]]
         raise InputError(
-            f"Column '{name}' has the value label '{labels[code]}' in {table.where(rows[0])}. If its code, "
+            f"Column '{name}' has the value label '{labels[code]}' in {table.where(int(rows[0]))}. If its code, "
             f"{code:.15g}, marks a gap, list the label under `missing`. If it is a value, set "
             f"`missing: {{{name}: []}}` or save the column without labels. Or `exclude` the column."
         )

@@ -22,7 +22,7 @@ class Gaps:
     can_impute: bool  # whether there are rules, which could take the incomplete rows
 
     @classmethod
-    def of(cls, gaps: dict[str, np.ndarray], rows: int, optional: list[str], can_impute: bool) -> "Gaps":
+    def of(cls, gaps: dict[str, np.ndarray], rows: int, optional: list[str], can_impute: bool) -> Gaps:
         counts = {name: count for name, column in gaps.items() if (count := int(np.count_nonzero(column)))}
         pattern = np.array([gaps[name] for name in counts], dtype=bool).reshape(len(counts), rows).T
         incomplete = np.logical_or.reduce(pattern, axis=1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+lazy from scipy.special import chdtrc
 
 from mvflow.errors import InputError
 from mvflow.tables.cells.labels import read_category
@@ -83,8 +84,6 @@ def _counts(column: pd.Categorical, groups: pd.Categorical) -> np.ndarray:
 
 def _independence(counts: np.ndarray) -> float:
     """The p-value of Pearson's χ² test. Levels of under five rows are pooled, since they would inflate it."""
-    from scipy.special import chdtrc
-
     is_rare = counts.sum(axis=1) < 5
     if is_rare.any():
         counts = np.vstack([counts[~is_rare], counts[is_rare].sum(axis=0)])

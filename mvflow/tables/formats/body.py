@@ -93,7 +93,7 @@ def _cases(columns: list[pa.ChunkedArray], lines: np.ndarray, header: Header) ->
     notes = list(header.notes)
     if _is_text(columns[0]) and len(comments := np.flatnonzero(_is_comment(columns[0]) & (filled == 1))):
         keep[comments] = False
-        notes.append(skipped_note(lines[comments].tolist(), _cells(columns, comments[0]), "as comments"))
+        notes.append(skipped_note(lines[comments].tolist(), _cells(columns, int(comments[0])), "as comments"))
     if len(repeats := _repeated_names(columns, header.names)):
         keep[repeats] = False
         notes.append(skipped_note(lines[repeats].tolist(), _cells(columns, repeats[0]), "as the names again"))

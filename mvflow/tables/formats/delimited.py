@@ -35,7 +35,7 @@ def read_delimited(path: Path, options: ReadOptions, *, whole: bool = True) -> R
         first_rows = head[header.start :][:5] if options.decimal != "," else []
         long = {place for row in first_rows for place, cell in enumerate(row) if LONG_DECIMAL.match(cell)}
         table = _body(path, dialect, header, long)
-    except (InputError, pa.ArrowInvalid):
+    except InputError, pa.ArrowInvalid:
         _check_quotes(path, dialect)  # an open quote is the cause of whatever follows it
         raise
     if (row := _first_line_break(table)) is not None:

@@ -10,6 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+lazy import chardet
+lazy from clevercsv import Detector
+
 from mvflow.errors import InputError
 from mvflow.tables.formats.head import HEAD_ROWS
 from mvflow.tables.raw import ReadOptions
@@ -65,8 +68,6 @@ def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
 
 
 def _detect_encoding(path: Path) -> str:
-    import chardet
-
     with open_bytes(path) as file:
         found = chardet.detect(
             file.read(SAMPLE_BYTES), max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False
@@ -77,8 +78,6 @@ def _detect_encoding(path: Path) -> str:
 
 
 def _detect_separator(rows: list[str]) -> str:
-    from clevercsv import Detector
-
     length = SAMPLE_CHARACTERS // max(len(rows), 1)
     dialect = Detector().detect("\n".join(row[:length] for row in rows), delimiters=SEPARATORS)
     if dialect is None:

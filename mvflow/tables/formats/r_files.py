@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import rdata
 
 from mvflow.errors import InputError
 from mvflow.phrases import quoted
@@ -27,8 +28,6 @@ class _Frame:
 
 
 def read_r(path: Path, options: ReadOptions) -> RawTable:
-    import rdata
-
     is_workspace = path.suffix.lower() != ".rds"
     read: Callable[..., Any] = rdata.read_rda if is_workspace else rdata.read_rds
     with warnings.catch_warnings(action="ignore"):  # about classes that add nothing, such as a tibble's

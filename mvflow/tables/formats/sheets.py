@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+lazy from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
 from mvflow.errors import InputError, unknown
 from mvflow.phrases import quoted
 from mvflow.tables.formats.body import from_rows
@@ -20,8 +22,6 @@ FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)([0-9]+)"[^>]*(?<!/)>
 
 
 def read_sheet(path: Path, options: ReadOptions) -> RawTable:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     @cache
     def load(name: str) -> Any:
         if path.suffix.lower() in (".xlsx", ".xlsm"):

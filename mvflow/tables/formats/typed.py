@@ -12,6 +12,9 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.parquet as pq
+lazy import pyreadstat
+lazy from scipy.io.arff import loadarff
 
 from mvflow.errors import InputError
 from mvflow.tables.cells.value_labels import declare_kinds
@@ -46,8 +49,6 @@ class Column:
 
 
 def read_parquet(path: Path, options: ReadOptions) -> RawTable:
-    import pyarrow.parquet as pq
-
     with pq.ParquetFile(path) as file:
         content = file.read()
     about = content.schema.pandas_metadata or {}
@@ -72,8 +73,6 @@ def _pandas_kind(column: Mapping[str, Any]) -> Kind | None:
 
 def read_statistical(path: Path, options: ReadOptions) -> RawTable:
     """A file of SAS, Stata or SPSS. pyreadstat makes gaps of the codes that it declares missing."""
-    import pyreadstat
-
     reader, date_format = STATISTICAL[path.suffix.lower()]
     read = partial(getattr(pyreadstat, reader), path, encoding=options.encoding)
     try:
@@ -89,8 +88,6 @@ def read_statistical(path: Path, options: ReadOptions) -> RawTable:
 
 
 def read_arff(path: Path, options: ReadOptions) -> RawTable:
-    from scipy.io.arff import loadarff
-
     text = StringIO(path.read_text(options.encoding or "utf-8-sig"))
     try:
         rows, about = loadarff(text)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mvflow.stats.core.blocks import column_squares, lower_product, median
-from mvflow.stats.core.scatter import TIE
+from mvflow.stats.core.scatter import TIE, lower_inverse
 from mvflow.stats.covariance.screen.apart import without_cluster
 from mvflow.stats.covariance.screen.ordered import NORMAL_QUARTILE
 
@@ -86,8 +86,6 @@ def _concentrate(z: np.ndarray, core: np.ndarray, eligible: np.ndarray, size: in
 
 def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[RidgedFit, np.ndarray]:
     """The shape of these rows, and every row's squared distance from those of them that are not itself."""
-    from scipy.linalg.lapack import dtrtri  # NumPy has no triangular inverse, and its general one takes 6 times as long
-
     fitted = z[rows]
     m = len(fitted)
     center = np.add.reduce(fitted) / m
@@ -95,7 +93,7 @@ def _fit(z: np.ndarray, rows: np.ndarray, variables: int) -> tuple[RidgedFit, np
     ridge = LEAST_RIDGE + min(variables / m, 2) / 4
     covariance = fitted.T @ fitted / (m - 1)
     covariance.flat[:: len(center) + 1] += ridge  # the diagonal
-    shape = RidgedFit(center, dtrtri(np.linalg.cholesky(covariance), lower=True)[0], ridge)
+    shape = RidgedFit(center, lower_inverse(np.linalg.cholesky(covariance)), ridge)
     squared = column_squares(shape.whiten(z))
     leverage = squared[rows] * m / (m - 1) ** 2
     squared[rows] = (m - 2) * m / (m - 1) * leverage / np.maximum(1 - leverage, 1e-12)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from mvflow.stats.core.scatter import is_noise
 from mvflow.stats.covariance.screen.ordered import CORE_SHARE, NORMAL_QUARTILE, Ordered
@@ -36,7 +37,7 @@ class Limits(NamedTuple):
         deviations = x - self.center
         return np.maximum(deviations / self.above, deviations / -self.below)
 
-    def allowing_for(self, skew: np.ndarray, excess: np.ndarray) -> "Limits":
+    def allowing_for(self, skew: np.ndarray, excess: np.ndarray) -> Limits:
         """Further out on a variable's long side, unless its far values are bunched together as no tail is."""
         stretch = np.where(_is_bunched(excess), 1, np.interp(np.abs(skew), SKEWS, STRETCHES))
         below, above = np.where(skew < 0, stretch, 1), np.where(skew > 0, stretch, 1)
@@ -75,8 +76,6 @@ def _reach(deviations: np.ndarray, ordered: Ordered) -> np.ndarray:
 @lru_cache(maxsize=256)
 def _ratios(n: int, p: int) -> np.ndarray:
     """How many spreads are too far once 1 to n values are passed. After few values it is Student's quantile."""
-    from scipy.special import stdtrit
-
     few = np.arange(min(n, 100))
     ratios = np.full(n, LEAST_RATIO)
     ratios[few] = np.maximum(-stdtrit(np.maximum(few, 1), CHANCE / (2 * p)), LEAST_RATIO)

@@ -18,7 +18,7 @@ class Ordered:
     values: np.ndarray  # each column ascends
 
     @classmethod
-    def of(cls, x: np.ndarray) -> "Ordered":
+    def of(cls, x: np.ndarray) -> Ordered:
         return cls(np.sort(x, axis=0))
 
     @cached_property

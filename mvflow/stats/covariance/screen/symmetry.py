@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from mvflow.stats.covariance.screen.ordered import Ordered
 
@@ -75,8 +76,6 @@ def _curvature(weights: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=256)
 def _parabola_weights(n: int) -> np.ndarray:
     """They give b and c of the least-squares fit a + bq + cq²/2 to n sorted values, where q is the normal score."""
-    from scipy.special import ndtri
-
     used = n - int(np.ceil(TRIMMED_SHARE * n))
     q = ndtri((np.arange(used) + 0.625) / (n + 0.25))
     design = np.array([np.ones(used), q, q**2 / 2])

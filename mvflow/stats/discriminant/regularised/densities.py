@@ -18,7 +18,7 @@ class Densities:
     shapes: list[Shape]  # each group's covariance on those axes; none if they all equal the target
 
     @classmethod
-    def of(cls, spread: Spread, shrinkage: Shrinkage) -> "Densities":
+    def of(cls, spread: Spread, shrinkage: Shrinkage) -> Densities:
         stretch = spread.target(shrinkage.diagonal, spread.df) ** -0.5
         whitener = (spread.axes * stretch).T
         if shrinkage.own == 0:

@@ -33,7 +33,7 @@ class _Inverse(NamedTuple):
     log_det: np.ndarray  # diagonals × owns × 1
 
     @classmethod
-    def of(cls, sizes: np.ndarray, df: int, shares: np.ndarray, dimensions: int) -> "_Inverse":
+    def of(cls, sizes: np.ndarray, df: int, shares: np.ndarray, dimensions: int) -> _Inverse:
         rest, own = 1 - shares, shares / max(df, 1)
         variances = rest + own * sizes[:, None]
         log_det = dimensions * np.log(rest) + np.log(variances / rest).sum(axis=2, keepdims=True)

@@ -28,7 +28,7 @@ class Spread:
     roots: list[np.ndarray]  # in coordinates; `root.T @ root` is a group's cross-products
 
     @classmethod
-    def of(cls, sample: Sample) -> "Spread":
+    def of(cls, sample: Sample) -> Spread:
         roots = [root(sample.table.x, rows) for rows in sample.members]
         counts, means = sample.counts, np.array([group.mean for group in roots])
         stacked = np.vstack([group.matrix for group in roots])
