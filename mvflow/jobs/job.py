@@ -1,5 +1,6 @@
 """Runs one stage of one analysis."""
 
+import ctypes
 import gc
 import json
 import logging
@@ -25,6 +26,8 @@ from mvflow.terminal.progress import Progress
 
 log = logging.getLogger("mvflow")
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # as in malloc.h
+
 
 @dataclass(frozen=True)
 class Job:
@@ -49,7 +52,7 @@ class Job:
 
 def main(job_file: str, log_file: str) -> int:
     """Run the job, and return its exit status."""
-    gc.set_threshold(100_000)  # the default collects hundreds of times during the imports, to no end
+    _tune_memory()
     job, began = Job(**json.loads(Path(job_file).read_bytes())), time.monotonic()
     failure = failure_file(Path(job.state), Path(job.root), job.stage)
     with _output_captured(job, log_file), lock_job(Path(job.state)):
@@ -63,6 +66,14 @@ def main(job_file: str, log_file: str) -> int:
             return 1
         log.info("finished in %.2f s, with a peak of %.0f MB", time.monotonic() - began, peak_mb())
     return 0
+
+
+def _tune_memory() -> None:
+    gc.set_threshold(100_000)  # the default collects hundreds of times during the imports, to no end
+    # glibc would return each step's arrays to the system, and a search would spend a third of its time asking again.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 16_000_000)
+        mallopt(M_TRIM_THRESHOLD, 64_000_000)
 
 
 def peak_mb() -> float:

@@ -132,7 +132,9 @@ def choose_in_folds(plans: Sequence[Plan], sample: Sample) -> list[Choices]:
         return chosen
 
     are_fast = all(plan.is_fast(sample) for plan in plans)
-    threads_pay = are_fast and sample.table.x.size * len(sample.groups) >= 2 * BLOCK_CELLS
+    # Threads wait for each other unless each count of errors is long, and `kfold` makes one for each of its folds.
+    counts = folds if plans[0].scheme.name == "kfold" else 1
+    threads_pay = are_fast and sample.table.x.size * len(sample.groups) / counts >= 4 * BLOCK_CELLS
     try:
         for chosen in stream_in_threads(select_in, enumerate(outer.splits(sample)), threads_pay):
             for so_far, subset in zip(choices, chosen, strict=True):

@@ -12,7 +12,7 @@ from mvflow.stats.selection.roots import Roots
 
 LEAST_VARIANCE = 1e-14  # on any axis, as a share of all the columns'; a subset with less cannot be fitted
 LEAST_BLOCK_ROWS = 2000  # NumPy is slow on short ones
-OWN_BLOCKS_FROM = 15_000  # cells in the average group; smaller groups share blocks
+OWN_BLOCKS_FROM, LEAST_CELLS_APART = 15_000, 300_000  # cells in the average group and in all; with fewer, groups share
 
 
 class Block(NamedTuple):
@@ -49,7 +49,8 @@ class Points:
         self.origin, self.basis = roots.means.mean(axis=0), lower * scale[:, None]
         self.centers = whitener @ (roots.means - self.origin).T
 
-        stretches = test.members if len(test.rows) * p >= k * OWN_BLOCKS_FROM else [test.rows]
+        has_own_blocks = len(test.rows) * p >= max(k * OWN_BLOCKS_FROM, LEAST_CELLS_APART)
+        stretches = test.members if has_own_blocks else [test.rows]
         cuts = [part for rows in stretches if len(rows) for part in _even_parts(rows, k * p / 8)]
         starts = np.cumsum([0, *map(len, cuts)])
         # One allocation goes back to the system when it is freed, where many small ones would stay with their thread.

@@ -88,24 +88,26 @@ class Rivals:
 
         When adding among very many groups, a row's nearest rivals come first, one by one, since they settle most pairs.
         """
-        step, (n, k) = self.moves.step, costs.shape
-        beaten, threats, costs = [np.empty((2, 0), int)], [np.empty((3, 0), int)], costs.copy()
+        step, k = self.moves.step, costs.shape[1]
+        beaten, threats = [np.empty((2, 0), int)], [np.empty((3, 0), int)]
+        is_open = np.bincount(pairs.i, minlength=len(costs)) > 0
+        costs, slots = costs[is_open], is_open.cumsum() - 1  # a copy, from which each round strikes a rival
         for _ in range(k // GROUPS_PER_ROUND if step.adding else 0):
-            nearest = costs.argmin(axis=1)
-            least = costs[np.arange(n), nearest]
-            costs[np.arange(n), nearest] = np.inf
-            rival, cost = nearest.take(pairs.i), least.take(pairs.i)
+            nearest = np.arange(len(costs)), costs.argmin(axis=1)
+            slot = slots.take(pairs.i)
+            rival, cost = nearest[1].take(slot), costs[nearest].take(slot)
+            costs[nearest] = np.inf
             after = cost + (pairs.place - self.shifts.take(pairs.c * k + rival)) ** 2
             is_beaten = after < pairs.sure
             sure, unsure = np.flatnonzero(is_beaten), np.flatnonzero(~is_beaten & (after < pairs.bar))
             beaten.append(np.array([pairs.c[sure], pairs.i[sure]]))
             threats.append(np.array([pairs.c[unsure], pairs.i[unsure], rival[unsure]]))
-            pairs = pairs.only(np.flatnonzero(~is_beaten & (costs.min(axis=1).take(pairs.i) < pairs.bar)))
+            pairs = pairs.only(np.flatnonzero(~is_beaten & (cost < pairs.bar)))
         for span in spans(len(pairs.c), 2 * k):
             c, i, place, bar, sure = pairs.only(span)
             changes = self.shifts.take(c, axis=0)
             changes -= place[:, None]
-            after = step.squares_after(costs.take(i, axis=0), changes[:, None])
+            after = step.squares_after(costs.take(slots.take(i), axis=0), changes[:, None])
             least = after[np.arange(len(c)), after.argmin(axis=1)]
             unsure = np.flatnonzero((least >= sure) & (least < bar))
             pair, rival = np.nonzero(after[unsure] < bar[unsure, None])

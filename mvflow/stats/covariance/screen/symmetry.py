@@ -84,6 +84,9 @@ def _parabola_weights(n: int) -> np.ndarray:
 
 def _draw_in(z: np.ndarray, skew: np.ndarray) -> np.ndarray:
     """Yeo–Johnson's transform on the long side. Stretching the short side, as theirs does, would invent outliers."""
+    scores, skewed = z.copy(order="K"), skew != 0
+    z, skew = z[:, skewed], skew[skewed]
     power = np.maximum(1 - np.abs(skew), 1e-9)  # in the limit, the logarithm
     drawn_in = np.copysign(np.expm1(power * np.log1p(np.abs(z))) / power, z)
-    return np.where(z * skew > 0, drawn_in, z)
+    scores[:, skewed] = np.where(z * skew > 0, drawn_in, z)
+    return scores
