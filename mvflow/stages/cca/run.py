@@ -12,13 +12,13 @@ from mvflow.phrases import quoted
 from mvflow.plots.cca import pairs, structure
 from mvflow.report.section import NextStep, Section
 from mvflow.stages.cca.section import TITLE, section
+from mvflow.stages.changes import config_line
 from mvflow.stages.inputs import Inputs, columns_named, labelled, without_redundant
 from mvflow.stages.results import Results
 from mvflow.stats.cca import CCA, fit_cca
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import as_estimator
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
-from mvflow.tables.columns import as_setting
 from mvflow.tables.store import CleanTable, load_clean
 
 
@@ -76,8 +76,7 @@ def _try_smaller_blocks(clean: CleanTable, x: list[str], y: list[str], settings:
             sample = Inputs.of(clean, [*x, *y]).sample
             estimators = CLASSICAL, as_estimator(settings["estimator"], sample)
             if all(fit_cca(sample, len(x), estimator, seed=settings["seed"]).test for estimator in estimators):
-                blocks = ", ".join(as_setting(key, names).strip("`") for key, names in [("x", x), ("y", y)])
-                return NextStep("tested canonical correlations", f"cca: {{{blocks}}}")
+                return NextStep("tested canonical correlations", config_line("cca", {"x": x, "y": y}))
     return None
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from mvflow.errors import UnavailableError
 from mvflow.report.section import NextStep
+from mvflow.stages.changes import config_line
 from mvflow.stages.inputs import Inputs
 from mvflow.stats.core.sample import Sample
 from mvflow.stats.covariance.base import Estimator, as_estimator
 from mvflow.stats.covariance.estimators.classical import CLASSICAL
 from mvflow.stats.coverage import held_out_coverage
 from mvflow.stats.regions import KINDS, group_region
-from mvflow.tables.columns import as_setting
 from mvflow.tables.store import CleanTable
 from mvflow.words import level
 
@@ -23,10 +23,11 @@ def for_regions(clean: CleanTable, sample: Sample, settings: Mapping[str, Any]) 
     """A larger alpha if the smallest group needs it, and if that is not enough, the first variables that all take."""
     smallest = int(sample.counts.min())
     alpha = settings["alpha"] if (smallest - 1) * settings["alpha"] > 1 else max(settings["alpha"], WIDER_ALPHA)
-    if alpha > settings["alpha"]:
+    wider = {"alpha": alpha} if alpha > settings["alpha"] else {}
+    if wider:
         estimator = as_estimator(settings["estimator"], sample)
         if _fit_everywhere(sample, list(KINDS), alpha, estimator, settings["seed"]):
-            return NextStep(f"every prediction region, at {level(1 - alpha)}", f"regions: {{alpha: {alpha}}}")
+            return NextStep(f"every prediction region, at {level(1 - alpha)}", config_line("regions", wider))
     chosen: list[int] = []
     for position in range(min(len(sample.table.names), MOST_TRIED)):
         has_room = 2 * (len(chosen) + 2) < smallest  # as a robust fit asks, with a row left out
@@ -37,9 +38,8 @@ def for_regions(clean: CleanTable, sample: Sample, settings: Mapping[str, Any]) 
         narrow = Inputs.of(clean, names).sample  # which may have more complete rows
         estimator = as_estimator(settings["estimator"], narrow)
         if _fit_everywhere(narrow, list(KINDS), alpha, estimator, settings["seed"]):
-            line = as_setting("variables", names).strip("`")
-            line += "" if alpha == settings["alpha"] else f", alpha: {alpha}"
-            return NextStep("every prediction region, in fewer variables", f"regions: {{{line}}}")
+            line = config_line("regions", {"variables": names, **wider})
+            return NextStep("every prediction region, in fewer variables", line)
         chosen = chosen[: len(chosen) // 2]
     return None
 

@@ -25,7 +25,7 @@ def for_robust_fit(sample: Sample) -> NextStep | None:
         as_estimator("auto", sample).support(sample)
     except UnavailableError:
         return None
-    return NextStep("a robust fit in every group", "robust: {estimator: auto}", helps_all=True)
+    return NextStep("a robust fit in every group", config_line("robust", {"estimator": "auto"}), helps_all=True)
 
 
 def for_classical_fit(data: Inputs, variables: list[str], failed: list[str]) -> NextStep | None:
