@@ -4,22 +4,22 @@ The rules send its errors to the log, as one that is interrupted while Python st
 standard output is the terminal.
 """
 
+import _socket  # `socket` only wraps it, and takes as long to import as Python does to start
 import gc
 import os
-import socket
 import sys
 
 
 def on_server(address: str, job: str, log: str) -> int:
     """Have `server` run the job, and wait for its exit status."""
-    with socket.socket(socket.AF_UNIX) as connection:
-        try:
-            connection.connect(address)
-            connection.sendall(b"\0".join(map(os.fsencode, [os.getcwd(), job, log])))
-            connection.shutdown(socket.SHUT_WR)
-            return 0 if connection.recv(1) == b"0" else 1
-        except ConnectionError, KeyboardInterrupt:
-            return 1
+    connection = _socket.socket(_socket.AF_UNIX)
+    try:
+        connection.connect(address)
+        connection.sendall(b"\0".join(map(os.fsencode, [os.getcwd(), job, log])))
+        connection.shutdown(_socket.SHUT_WR)
+        return 0 if connection.recv(1) == b"0" else 1
+    except ConnectionError, KeyboardInterrupt:
+        return 1
 
 
 def here(job: str, log: str) -> int:

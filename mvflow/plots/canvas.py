@@ -4,15 +4,21 @@ import io
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from mvflow.plots.style import SETTINGS
+
+SVG_DPI = 72  # its unit is the point
 
 # Matplotlib's settings are global, so only one thread at a time may borrow them.
 _settings_lock = threading.Lock()
@@ -51,13 +57,27 @@ class StyledFigure(Figure):
         return as_svg(self)
 
 
+class _Svg(RendererSVG):
+    """Remembers the size of each text from figure to figure. Measuring is a sixth of the time to draw one."""
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
+        return _measured(s, prop.copy(), ismath)
+
+
+_measured = lru_cache(maxsize=4096)(text_to_path.get_text_width_height_descent)
+
+
 @styled()
 def as_svg(figure: Figure) -> str:
     """The figure with its text as text, and the same bytes on every run."""
-    buffer = io.StringIO()
-    with warnings.catch_warnings():
+    buffer, dpi, (width, height) = io.StringIO(), figure.dpi, figure.get_size_inches() * SVG_DPI
+    renderer = _Svg(width, height, buffer, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    with warnings.catch_warnings(), ExitStack() as afterwards:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(buffer, format="svg", dpi=72, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        afterwards.callback(figure.set_dpi, dpi)
+        figure.set_dpi(SVG_DPI)
+        figure.draw(renderer)
+    renderer.finalize()
     # Matplotlib measures with the one font that it ships; a reader's machine is likelier to have these.
     fonts = "font-family: Helvetica, Arial, 'Liberation Sans', sans-serif"
     return buffer.getvalue().replace("font-family: 'DejaVu Sans'", fonts)

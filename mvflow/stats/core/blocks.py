@@ -44,7 +44,9 @@ def core_count() -> int:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For runs of small products. BLAS's own threads gain nothing on them, and on a busy machine cost tenfold."""
-    with nullcontext() if hasattr(_this_thread, "busy") else _blas("scipy.linalg" in sys.modules).limit(limits=1):
+    blas = _blas("scipy.linalg" in sys.modules)
+    is_limited = hasattr(_this_thread, "busy") or all(library.num_threads == 1 for library in blas.lib_controllers)
+    with nullcontext() if is_limited else blas.limit(limits=1):
         yield
 
 

@@ -158,7 +158,8 @@ class Sample:
         return sample
 
     def in_group(self, j: int) -> AbstractContextManager[None]:
-        return within(f"In group '{self.groups[j]}'", self.groups[j]) if len(self.groups) > 1 else nullcontext()
+        group = self.groups[j]
+        return within(f"In group '{group}'", group) if len(self.groups) > 1 else nullcontext()
 
 
 def as_sample(x: Data, groups: Labels | None, blocks: Labels | None = None) -> Sample:
