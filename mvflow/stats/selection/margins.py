@@ -135,7 +135,7 @@ def separate_margins(moves: Moves, fitting: np.ndarray, carried: Carried) -> Mar
                 slack += ((farthest + 2) ** 2 + step.size) / (rows - 2)
             else:
                 own = left_out_separate(moves.rule, own / (rows - 1), 1 - pull * own, rows, step.size)
-            leverage = pull * farthest
+            leverage = pull * (np.abs(farthest) + slack)  # removing a gross value can leave only rounding
             slack /= (1 - leverage) ** 2  # leaving out magnifies errors
             slack[leverage >= MOST_LEVERAGE] = np.inf
         for j, run in block.runs:

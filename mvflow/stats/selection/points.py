@@ -10,7 +10,7 @@ from mvflow.stats.core.scatter import lower_inverse
 from mvflow.stats.selection.moves import Runs, runs_of
 from mvflow.stats.selection.roots import Roots
 
-LEAST_VARIANCE = 1e-14  # on any axis, as a share of all the columns'; a subset with less cannot be fitted
+LEAST_VARIANCE = 1e-14  # × the columns, is added to each unit variance; a subset that has so little cannot be fitted
 LEAST_BLOCK_ROWS = 2000  # NumPy is slow on short ones
 OWN_BLOCKS_FROM, LEAST_CELLS_APART = 15_000, 300_000  # cells in the average group and in all; with fewer, groups share
 

@@ -107,6 +107,17 @@ def test_a_long_path_of_steps_that_follow_from_each_other_equals_refitting(direc
     assert_allclose(path["wilks_lambda"], [oracles.wilks(x[subset], groups) for subset in path["variables"]], 1e-6)
 
 
+@pytest.mark.parametrize("seed", [155, 161, 173])  # single precision gives a row a negative distance
+def test_removing_the_variable_of_a_gross_value_changes_no_count(seed):
+    random = np.random.default_rng(seed)
+    groups = np.arange(2000) % 60
+    x = pd.DataFrame(random.normal(size=(2000, 6)) + 0.6 * random.normal(size=(60, 6))[groups])
+    for row, column, power in random.integers([0, 0, 3], [2000, 6, 13], (4, 3)):
+        x.iloc[row, column] = 10.0**power
+    path = mvflow.select(x, groups, "qda", "backward").path
+    assert path["errors"].tolist() == [mvflow.error_rate(x[v], groups, "qda", "loo").errors for v in path["variables"]]
+
+
 def test_only_a_candidate_that_cannot_win_is_left_with_a_lower_bound():
     sample = training_sample(*table(3000, 8, 3, 0.3))
     scorer = Scorer(make_plan(sample, RULES.make("lda")), Design(sample), np.arange(8))
