@@ -18,7 +18,7 @@ def on_server(address: str, job: str, log: str) -> int:
         connection.sendall(b"\0".join(map(os.fsencode, [os.getcwd(), job, log])))
         connection.shutdown(_socket.SHUT_WR)
         return 0 if connection.recv(1) == b"0" else 1
-    except ConnectionError, KeyboardInterrupt:
+    except ConnectionError:
         return 1
 
 
@@ -44,4 +44,7 @@ def here(job: str, log: str) -> int:
 
 if __name__ == "__main__":
     *server, job, log = sys.argv[1:]
-    sys.exit(on_server(server[0], job, log) if server else here(job, log))
+    try:
+        sys.exit(on_server(server[0], job, log) if server else here(job, log))
+    except KeyboardInterrupt:
+        sys.exit(1)

@@ -1,4 +1,4 @@
-"""Imports the stages once, and forks workers for the jobs on one thread. On a small table, imports outlast the work.
+"""Imports the stages once, and forks workers that run the single-threaded jobs. Imports outlast a small job's work.
 
 The jobs could be `run:` blocks in Snakemake's own process only under --force-use-threads, which a module cannot set.
 """
@@ -12,14 +12,13 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
 
 lazy from mvflow.jobs.job import main, peak_mb
 lazy from mvflow.jobs.warm_up import warm_up
-lazy from mvflow.stats.core.blocks import core_count
 
 # A process with threads cannot fork safely.
 ONE_THREAD = {
@@ -28,6 +27,7 @@ ONE_THREAD = {
 }
 # A fresh fork is slow until it has touched its memory, so a worker takes further jobs until it has grown to this.
 MOST_WORKER_MB = 300
+SECONDS_FOR_IDLE_WORKERS = 0.02
 
 
 @cache
@@ -50,7 +50,7 @@ def start() -> str:
 
 
 def serve(address: str) -> None:
-    """Keep a worker for each core, until the run's end closes standard input, as even a killed run's does."""
+    """Fork a worker whenever a job finds none idle."""
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # stop without a traceback
     try:
@@ -64,30 +64,33 @@ def serve(address: str) -> None:
     warm_up()
     gc.freeze()
     gc.enable()
-    workers = 0
-    while not select.select([sys.stdin], [], [], 0)[0]:
-        if not os.fork():
-            _work(listener)
-        workers += 1
-        if workers == core_count():
-            os.wait()
-            workers -= 1
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nothing waits for the workers
+    while _job_comes(listener):
+        time.sleep(SECONDS_FOR_IDLE_WORKERS)
+        if select.select([listener], [], [], 0)[0] and not os.fork():
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            with suppress(KeyboardInterrupt):  # which Ctrl-C raises again once a job has loaded R
+                _work(listener)
+            os._exit(0)
 
 
-def _work(listener: socket.socket) -> NoReturn:
+def _job_comes(listener: socket.socket) -> bool:
+    """Wait for a job, or for the run's end. That closes standard input, even if the run is killed."""
+    return sys.stdin not in select.select([sys.stdin, listener], [], [])[0]
+
+
+def _work(listener: socket.socket) -> None:
     """Run jobs until one fails, the worker has grown too large, or the run ends."""
-    status = 0
-    while not status and peak_mb() < MOST_WORKER_MB:
-        if sys.stdin in select.select([sys.stdin, listener], [], [])[0]:
-            break
+    is_spent = False
+    while not is_spent and _job_comes(listener):
         # Another worker may be quicker to accept, and the job's command may have been killed.
         with suppress(BlockingIOError, ConnectionError), listener.accept()[0] as connection:
             connection.setblocking(True)
             folder, job, log = map(os.fsdecode, connection.makefile("rb").read().split(b"\0"))
             os.chdir(folder)
             status = main(job, log)
+            is_spent = status != 0 or peak_mb() > MOST_WORKER_MB
             connection.sendall(b"%d" % status)
-    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,15 @@ def test_the_stored_config_gives_the_same_bytes_in_another_folder_on_one_core(re
     assert differing(tmp_path / "deeper/again", reference) == ["birds/config.yaml"]  # its path to the table
 
 
+def test_jobs_that_share_a_worker_leave_nothing_to_each_other(fresh, reference):
+    config = (fresh / "config.yaml").read_text()
+    (fresh / "config.yaml").write_text(config + "  islands:\n    data: birds.csv\n    group: island\n")
+    mvflow("run", "config.yaml", "--cores=1", cwd=fresh)
+    assert differing(fresh / "results/birds", reference / "birds") == ["report.html"]  # its link to the index
+    logs = list((fresh / "results/.mvflow/logs").rglob("*.log"))
+    assert {log.read_text().count("finished in") for log in logs} == {1}
+
+
 def test_more_threads_give_the_same_classes_subsets_and_supports(tmp_path):
     random = np.random.default_rng(5)
     groups = random.integers(3, size=45_000)

@@ -104,12 +104,13 @@ def test_the_same_command_finishes_a_killed_run(fresh, reference, command, kill)
     assert differing(fresh / "results", reference) == []
 
 
-def test_an_interrupted_run_says_so(fresh):
+@pytest.mark.parametrize(("options", "stage"), [([], "robust"), (["--", "--set-threads=run_cca=2"], "cca")])
+def test_an_interrupted_run_says_so(fresh, options, stage):
     def heed_interrupts():  # a test run in the background ignores them
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    process = start(*COMMANDS["mvflow"], cwd=fresh, start_new_session=True, preexec_fn=heed_interrupts)
-    while not (fresh / "results/birds/.mvflow/robust.draft").exists():
+    process = start(*COMMANDS["mvflow"], *options, cwd=fresh, start_new_session=True, preexec_fn=heed_interrupts)
+    while not (fresh / f"results/birds/.mvflow/{stage}.draft").exists():
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.005)
     os.killpg(process.pid, signal.SIGINT)

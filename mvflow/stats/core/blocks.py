@@ -34,10 +34,8 @@ def _blas(has_scipy: bool) -> ThreadpoolController:
 def thread_count() -> int:
     """OMP_NUM_THREADS, which Snakemake sets to a rule's threads, or else every core that we may use."""
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdigit() else core_count()
-
-
-def core_count() -> int:
+    if asked.isdigit():
+        return int(asked)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
