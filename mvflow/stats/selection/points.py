@@ -12,7 +12,7 @@ from mvflow.stats.selection.roots import Roots
 
 LEAST_VARIANCE = 1e-14  # × the columns, is added to each unit variance; a subset that has so little cannot be fitted
 LEAST_BLOCK_ROWS = 2000  # NumPy is slow on short ones
-OWN_BLOCKS_FROM, LEAST_CELLS_APART = 15_000, 300_000  # cells in the average group and in all; with fewer, groups share
+OWN_BLOCKS_FROM, LEAST_CELLS_APART = 15_000, 100_000  # cells in the average group and in all; with fewer, groups share
 
 
 class Block(NamedTuple):
